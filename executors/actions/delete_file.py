@@ -1,0 +1,20 @@
+from executors.action import Action, Context, ExistingPath, Outcome
+
+
+class DeleteFile(Action):
+    """Delete a file, or a folder with all that is in it. `path` may be a glob."""
+
+    effect = "staged"
+    path: ExistingPath = ""
+
+    def run(self, context: Context) -> Outcome:
+        workspace = context.stage.workspace
+        if self.path in ("*", "*.*", "./*"):
+            workspace.check_writable("", is_new=False)
+        paths = context.targets(self.path)
+        for path in paths:
+            workspace.check_writable(path, is_new=False)
+            context.stage.delete(path)
+        if len(paths) == 1:
+            self.path = paths[0]
+        return Outcome(paths=paths)

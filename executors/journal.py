@@ -1,0 +1,207 @@
+"""Commits staged changes whole, recovers from crashes, and keeps what undo needs."""
+
+import json
+import sqlite3
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import TypeAdapter
+
+from executors.database import Database
+from executors.errors import Phrase, Refused, SaysoError
+from executors.fingerprint import FOLDER, inspect
+from executors.stage import Folder, Stage, Stored
+from executors.transaction import Entry, Transaction, remove_tree
+from executors.workspace import Workspace
+
+MAX_UNDO_BYTES = 2_000_000_000
+
+_MIGRATIONS = [
+    """CREATE TABLE commits (
+        number INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        session_id TEXT NOT NULL,
+        state TEXT NOT NULL,  -- preparing, applying, applied, done
+        description TEXT NOT NULL,
+        entries TEXT NOT NULL DEFAULT '[]',
+        is_undo INTEGER NOT NULL,  -- 0 again for the undo of an undo
+        taken_back INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX commits_by_session ON commits (session_id, number);
+    CREATE INDEX unfinished_commits ON commits (state) WHERE state != 'done'"""
+]
+_ENTRIES = TypeAdapter(list[Entry])
+
+
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    session_id: str
+    description: Phrase
+    entries: list[Entry]
+    is_undo: bool
+    taken_back: bool
+
+
+class Journal:
+    def __init__(self, workspace: Workspace, folder: Path, lock_file: Path) -> None:
+        """Every process that works on this workspace must pass the same `lock_file`."""
+        self._workspace = workspace
+        self._backups = folder / "undo"
+        self._database = Database(folder / "journal.db", _MIGRATIONS, durable=True)
+        self._lock = FileLock(lock_file)
+        with self._lock:
+            self._recover()
+
+    def commit(self, stage: Stage, session_id: str, description: Phrase) -> str:
+        check_undoable(stage)
+        commit_id = uuid.uuid4().hex
+        transaction = Transaction(self._workspace, commit_id, [])
+        with self._lock:
+            self._recover()
+            self._check_unchanged(stage)
+            undone = [commit for undone_id in stage.undoes if (commit := self.get(undone_id))]
+            try:
+                self._database.query(
+                    "INSERT INTO commits (id, session_id, state, description, is_undo) "
+                    "VALUES (?, ?, 'preparing', ?, ?)",
+                    commit_id,
+                    session_id,
+                    json.dumps(description),
+                    any(not commit.is_undo for commit in undone),
+                )
+                transaction.prepare(stage, self._backups / commit_id)
+                self._check_unchanged(stage)  # copying large files takes a while
+                self._apply(commit_id, transaction, stage.undoes)
+            except (OSError, sqlite3.Error) as error:
+                # Done here and not from the database, which a full disk may have stopped.
+                transaction.roll_back()
+                self._discard(commit_id, transaction)
+                cause = getattr(error, "strerror", None) or error
+                raise SaysoError(
+                    f"The change could not be saved ({cause}). Nothing was changed.",
+                    f"无法保存（{cause}），没有改动任何文件。",
+                ) from error
+            self._finish(commit_id, transaction)
+        return commit_id
+
+    def get(self, commit_id: str) -> Commit | None:
+        return self._newest("id = ?", commit_id)
+
+    def latest(self, session_id: str | None, *, is_undo: bool) -> Commit | None:
+        """The newest commit that still stands, of one session or of any."""
+        if session_id is None:
+            return self._newest("NOT taken_back AND is_undo = ?", is_undo)
+        return self._newest(
+            "NOT taken_back AND is_undo = ? AND session_id = ?", is_undo, session_id
+        )
+
+    def stage_undo(self, commit: Commit, stage: Stage) -> None:
+        if commit.taken_back or commit.id in stage.undoes:
+            raise Refused("That change has already been undone.", "这个改动已经撤销了。")
+        for entry in commit.entries:
+            if stage.before(entry.path) != entry.after or entry.path in stage.nodes:
+                raise Refused(
+                    f"{entry.path} has changed since, so I won't undo over it.",
+                    f"{entry.path} 之后又改动过，所以我不会撤销。",
+                )
+        moved_to = {entry.moved_from: entry.path for entry in commit.entries}
+        for entry in reversed(commit.entries):
+            # A folder stays if the user has put something of their own in it.
+            if entry.after != FOLDER or stage.tree(entry.path) == [entry.path]:
+                stage.put(entry.path, None)
+        for number, entry in enumerate(commit.entries):
+            now_at = moved_to.get(entry.path)
+            if entry.before == FOLDER:
+                stage.put(entry.path, Folder(entry.old_folder_mode, now_at))
+            elif entry.before and stage.is_folder(entry.path):
+                raise Refused(f"{entry.path} is now a folder that holds your files.")
+            elif entry.before and now_at:
+                stage.put(entry.path, Stored(self._workspace.root / now_at, now_at))
+            elif entry.before:
+                stage.put(entry.path, Stored(self._backups / commit.id / str(number)))
+        if not stage.nodes:
+            raise Refused(
+                "That folder now holds other files, so I won't remove it.",
+                "那个文件夹里已经有别的文件，所以我不会删除它。",
+            )
+        stage.undoes.append(commit.id)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _apply(self, commit_id: str, transaction: Transaction, undoes: list[str]) -> None:
+        entries = json.dumps(_ENTRIES.dump_python(transaction.entries))
+        self._database.query(
+            "UPDATE commits SET state = 'applying', entries = ? WHERE id = ?", entries, commit_id
+        )
+        transaction.apply()
+        with self._database.transaction() as connection:
+            connection.execute("UPDATE commits SET state = 'applied' WHERE id = ?", [commit_id])
+            connection.executemany(
+                "UPDATE commits SET taken_back = 1 WHERE id = ?", [[undone] for undone in undoes]
+            )
+
+    def _finish(self, commit_id: str, transaction: Transaction) -> None:
+        """The commit already stands; tidying that fails is tried again by the next one."""
+        with suppress(OSError, sqlite3.Error):
+            transaction.clean_up()
+            self._database.query("UPDATE commits SET state = 'done' WHERE id = ?", commit_id)
+
+    def _discard(self, commit_id: str, transaction: Transaction) -> None:
+        with suppress(OSError, sqlite3.Error):
+            if (self._backups / commit_id).exists():
+                remove_tree(self._backups / commit_id)
+            transaction.clean_up()
+            self._database.query("DELETE FROM commits WHERE id = ?", commit_id)
+
+    def _recover(self) -> None:
+        for row in self._database.query("SELECT * FROM commits WHERE state != 'done'"):
+            transaction = Transaction(self._workspace, row["id"], _entries(row))
+            if row["state"] == "applied":
+                self._finish(row["id"], transaction)
+            else:
+                transaction.roll_back()
+                self._discard(row["id"], transaction)
+
+    def _check_unchanged(self, stage: Stage) -> None:
+        for path, seen in stage.seen.items():
+            changed = inspect(self._workspace, path) != seen
+            if seen == FOLDER and path in stage.nodes:
+                names = self._workspace.listings.of(path).is_folder
+                changed |= any(f"{path}/{name}" not in stage.nodes for name in names)
+            if changed:
+                raise Refused(
+                    f"{path} changed after the preview, so nothing was done. Ask again.",
+                    f"{path} 在预览之后变了，所以什么都没做。请再说一次。",
+                )
+
+    def _newest(self, condition: str, *values: object) -> Commit | None:
+        rows = self._database.query(
+            f"SELECT * FROM commits WHERE state IN ('applied', 'done') AND {condition} "
+            "ORDER BY number DESC LIMIT 1",
+            *values,
+        )
+        for row in rows:
+            description = Phrase(*json.loads(row["description"]))
+            flags = bool(row["is_undo"]), bool(row["taken_back"])
+            return Commit(row["id"], row["session_id"], description, _entries(row), *flags)
+        return None
+
+
+def _entries(row: sqlite3.Row) -> list[Entry]:
+    return _ENTRIES.validate_python(json.loads(row["entries"]))
+
+
+def check_undoable(stage: Stage) -> None:
+    moved_away = set(stage.moves().values())
+    lost = (stage.seen[path] for path in stage.nodes if path not in moved_away)
+    if sum(found.size for found in lost if found) > MAX_UNDO_BYTES:
+        limit = f"{MAX_UNDO_BYTES // 10**9} GB"
+        raise Refused(
+            f"That would remove more than the {limit} that I can keep for undo, so I won't.",
+            f"这会删掉超过 {limit} 的内容，无法保留以供撤销，所以我不会这么做。",
+        )

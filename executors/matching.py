@@ -1,0 +1,34 @@
+"""Finds spoken words in a file, where case, spacing and punctuation may differ."""
+
+import re
+
+from executors.errors import Refused
+from executors.text_files import TextFile
+
+_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
+_SAME_NUMBER = {
+    spelling: f"(?:{n}|{word})" for n, word in enumerate(_NUMBERS) for spelling in (str(n), word)
+}
+
+
+def loosely(words: str) -> str:
+    """A pattern for the words with any separators: "user name" finds user_name and username."""
+    parts = re.findall(r"[a-z]+|\d+|[^\W_]", words.lower())
+    spelled = (_SAME_NUMBER.get(part, re.escape(part)) for part in parts)
+    return r"(?:[^\w\r\n]|_){0,3}".join(spelled) or re.escape(words)
+
+
+def pattern_for(file: TextFile, words: str) -> re.Pattern[str]:
+    """The strictest reading that occurs. Parts of words never match: "cat" spares "category"."""
+    before = r"(?<![A-Za-z\d_])" if re.match(r"\w", words, re.ASCII) else ""
+    after = r"(?![A-Za-z\d_])" if re.search(r"\w$", words, re.ASCII) else ""
+    exact = re.escape(file.own_newlines(words))
+    for reading in exact, f"(?i:{exact})", f"(?i:{loosely(words)})":
+        if (pattern := re.compile(before + reading + after)).search(file.text):
+            return pattern
+    raise Refused(f"{file.path} does not contain “{words}”.", f"{file.path} 里没有“{words}”。")
+
+
+def lines_with(file: TextFile, words: str) -> list[int]:
+    pattern = pattern_for(file, " ".join(words.split()))
+    return [number for number, line in enumerate(file.lines) if pattern.search(line)]
