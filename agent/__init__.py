@@ -1,0 +1,9 @@
+"""Sayso, a local voice-command assistant."""
+
+import os
+
+# These libraries read their switches on import, so they are set before any of them loads.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+# OpenBLAS workers spin after each product and would take cores from the recogniser.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

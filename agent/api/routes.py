@@ -1,0 +1,153 @@
+"""The HTTP API: a thin view of the runtime."""
+
+import tempfile
+from collections.abc import AsyncIterator, Iterator
+from importlib.metadata import version
+from typing import IO, Annotated, Any
+
+from fastapi import Depends, FastAPI, Header, Query, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, StreamingResponse
+from fastapi_offline import FastAPIOffline
+from pydantic import BaseModel, Field
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from agent.audio.decoding import MAX_AUDIO_BYTES, BadAudio
+from agent.jobs import Job
+from agent.pipeline import MAX_TEXT_CHARACTERS, TurnRequest
+from agent.places import workspace_key
+from agent.results import EVENT_STREAM, Transcript, TurnResult
+from agent.runtime import Busy, Runtime
+from executors.errors import SaysoError
+
+MAX_JSON_BYTES = 16_000_000
+
+Id = Annotated[str, Field(min_length=1, max_length=128)]
+
+
+class Health(BaseModel):
+    ok: bool
+    app: str = "sayso"
+    ready: bool = Field(description="The selected models are loaded and warm.")
+    workspace_id: str
+    models: dict[str, str]
+
+
+class TurnOptions(BaseModel):
+    session_id: Id
+    turn_id: Id | None = Field(default=None, description="Sending an id again repeats nothing.")
+    plan_only: bool = False
+    confirm: bool = Field(default=True, description="False commits a sure plan without asking.")
+    summarize: bool = Field(default=False, description="Summarize the input instead of obeying it.")
+
+
+class TextTurn(TurnOptions):
+    text: str = Field(max_length=MAX_TEXT_CHARACTERS)
+
+
+class Confirmation(BaseModel):
+    session_id: Id
+    id: Id
+    approve: bool
+
+
+class UndoRequest(BaseModel):
+    session_id: Id
+    redo: bool = False
+
+
+async def _recording(request: Request) -> AsyncIterator[IO[bytes]]:
+    with tempfile.SpooledTemporaryFile(20_000_000) as file:
+        async for chunk in request.stream():
+            file.write(chunk)
+        file.seek(0)
+        yield file
+
+
+Recording = Annotated[IO[bytes], Depends(_recording)]
+Accept = Annotated[str, Header(description=f"`{EVENT_STREAM}` streams the turn's events.")]
+_BINARY = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+_AUDIO_BODY: dict[str, Any] = {"requestBody": {"required": True, "content": _BINARY}}
+
+
+def create_api(runtime: Runtime) -> FastAPI:
+    api = FastAPIOffline(
+        title="Sayso",
+        version=version("sayso"),
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+
+    def respond(request: TurnRequest, accept: str) -> TurnResult | StreamingResponse:
+        job = runtime.submit(request)
+        if EVENT_STREAM in accept:
+            return StreamingResponse(_event_lines(job), media_type=EVENT_STREAM)
+        return job.wait()
+
+    @api.get("/health")
+    async def health() -> Health:
+        engines = runtime.engines
+        return Health(
+            ok=all(engine.state != "failed" for engine in engines.all),
+            ready=engines.ready,
+            workspace_id=workspace_key(runtime.settings),
+            models={engine.name: engine.message for engine in engines.all},
+        )
+
+    @api.post("/turn", response_model=TurnResult)
+    def turn(body: TextTurn, accept: Accept = "") -> Any:
+        """Plans a typed request and runs it up to its confirmation."""
+        return respond(TurnRequest(**body.model_dump(exclude_none=True)), accept)
+
+    @api.post("/turn/audio", response_model=TurnResult, openapi_extra=_AUDIO_BODY)
+    def audio_turn(
+        options: Annotated[TurnOptions, Query()], audio: Recording, accept: Accept = ""
+    ) -> Any:
+        """The same for a recording, in any format that FFmpeg decodes."""
+        return respond(TurnRequest(audio=audio, **options.model_dump(exclude_none=True)), accept)
+
+    @api.post("/transcribe", openapi_extra=_AUDIO_BODY)
+    def transcribe(audio: Recording) -> Transcript:
+        return runtime.transcribe(audio)
+
+    @api.post("/confirm")
+    def confirm(body: Confirmation) -> TurnResult:
+        """Commits or drops the pending change. A stale, repeated or foreign id does nothing."""
+        return runtime.confirm(body.session_id, body.id, approve=body.approve)
+
+    @api.post("/undo")
+    def undo(body: UndoRequest) -> TurnResult:
+        """Takes back the last change without planning, or with `redo` the last undo."""
+        return runtime.submit(TurnRequest.undoing(body.session_id, redo=body.redo)).wait()
+
+    @api.exception_handler(SaysoError)
+    async def explain(_: Request, error: SaysoError) -> JSONResponse:
+        status = 429 if isinstance(error, Busy) else 422 if isinstance(error, BadAudio) else 503
+        return JSONResponse({"detail": str(error)}, status)
+
+    @api.exception_handler(RequestValidationError)
+    async def name_the_fault(_: Request, error: RequestValidationError) -> JSONResponse:
+        # The default echoes the input, which may be huge or not even encodable.
+        faults = [{key: fault[key] for key in ("loc", "msg", "type")} for fault in error.errors()]
+        return JSONResponse({"detail": faults}, 422)
+
+    api.add_middleware(_limit_bodies)
+    return api
+
+
+def _limit_bodies(app: ASGIApp) -> ASGIApp:
+    for_audio = RequestBodyLimitMiddleware(app, max_body_size=MAX_AUDIO_BYTES)
+    for_json = RequestBodyLimitMiddleware(app, max_body_size=MAX_JSON_BYTES)
+
+    async def limited(scope: Scope, receive: Receive, send: Send) -> None:
+        is_audio = scope.get("path", "").endswith(("/audio", "/transcribe"))
+        await (for_audio if is_audio else for_json)(scope, receive, send)
+
+    return limited
+
+
+def _event_lines(job: Job) -> Iterator[str]:
+    for batch in job.follow():
+        yield "".join(f"{event.model_dump_json()}\n" for event in batch)

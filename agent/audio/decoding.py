@@ -1,0 +1,79 @@
+"""Turns any audio file that FFmpeg knows into 16 kHz mono samples."""
+
+from collections.abc import Iterator
+from typing import IO
+
+import av
+import numpy as np
+from av.container import InputContainer
+from numpy.typing import NDArray
+
+from executors.errors import SaysoError
+
+SAMPLE_RATE = 16_000
+MAX_HOURS = 3
+MAX_AUDIO_BYTES = 2_000_000_000
+
+Samples = NDArray[np.int16]
+
+
+class BadAudio(SaysoError):
+    pass
+
+
+def decode(file: IO[bytes]) -> Samples:
+    """Goes by the content alone; a file's name and extension are never consulted."""
+    if not file.read(1):
+        raise BadAudio("The audio file is empty. Record or upload it again.")
+    file.seek(0)
+    pcm = bytearray()
+    try:
+        # With no protocol allowed, a playlist cannot make FFmpeg open other files or URLs.
+        options = {"protocol_whitelist": "none"}
+        with av.open(file, "r", options=options, metadata_errors="ignore") as container:
+            if not container.streams.audio:
+                raise BadAudio("The file has no audio track.")
+            _check_length((container.duration or 0) / av.time_base)
+            for frame in _resampled(container):
+                pcm += frame.to_ndarray().tobytes()
+                _check_length(len(pcm) / 2 / SAMPLE_RATE)
+    except (av.FFmpegError, ValueError) as error:
+        raise BadAudio(
+            f"The file is not audio that can be read ({getattr(error, 'strerror', error)}). "
+            "Use a format such as wav, mp3, m4a, ogg, flac or webm."
+        ) from error
+    return np.frombuffer(pcm, np.int16)
+
+
+def to_floats(samples: Samples) -> NDArray[np.float32]:
+    return samples.astype(np.float32) / np.float32(32768)
+
+
+def _check_length(seconds: float) -> None:
+    if seconds > MAX_HOURS * 3600:
+        raise BadAudio(f"The recording is longer than the limit of {MAX_HOURS} hours. Split it.")
+
+
+def _resampled(container: InputContainer) -> Iterator[av.AudioFrame]:
+    resampler, shape = av.AudioResampler("s16", "mono", SAMPLE_RATE), None
+    for frame in _frames(container):
+        # Joined files change rate or channels midway, and a resampler takes only one shape.
+        if shape != (shape := (frame.format.name, frame.layout.name, frame.sample_rate)):
+            yield from resampler.resample(None)
+            resampler = av.AudioResampler("s16", "mono", SAMPLE_RATE)
+        yield from resampler.resample(frame)
+    yield from resampler.resample(None)
+
+
+def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
+    """Skips damaged packets as players do, unless nothing else is left."""
+    damage, decoded = None, False
+    for packet in container.demux(container.streams.audio[0]):
+        try:
+            for frame in packet.decode():
+                decoded = True
+                yield frame
+        except av.InvalidDataError as error:
+            damage = error
+    if damage and not decoded:
+        raise damage

@@ -1,0 +1,69 @@
+"""The `sayso` command. Each subcommand's module loads only when it runs, which keeps help quick."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+
+def parser() -> argparse.ArgumentParser:
+    cli = argparse.ArgumentParser(
+        prog="sayso", description="Say what you want done with your files. Bare `sayso` serves."
+    )
+    commands = cli.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, summary: str, *, has_result: bool = True) -> argparse.ArgumentParser:
+        own = commands.add_parser(name, help=summary, description=summary)
+        if has_result:
+            own.add_argument("--json", action="store_true", help="print the result as JSON")
+        return own
+
+    serve = command("serve", "open the page and the API", has_result=False)
+    serve.add_argument("workspace", nargs="?", metavar="WORKSPACE", help="the folder to work in")
+    serve.add_argument("--host", default="127.0.0.1", help="any other address needs SAYSO_TOKEN")
+    serve.add_argument("--port", type=int, help="default: the first free one from 8501")
+    serve.add_argument("--no-browser", action="store_true", help="do not open a browser")
+
+    do = command("do", "run one typed or recorded command")
+    do.add_argument("text", nargs="*", metavar="TEXT")
+    do.add_argument("--audio", metavar="FILE", help="a recording of the command")
+    do.add_argument("--yes", action="store_true", help="do not ask, unless Sayso is unsure")
+    do.add_argument("--plan-only", action="store_true", help="show the plan and run nothing")
+    do.add_argument("--summarize", action="store_true", help="summarize the input, not obey it")
+
+    transcribe = command("transcribe", "print what recordings say")
+    transcribe.add_argument("files", nargs="+", metavar="FILE")
+
+    undo = command("undo", "take back the last change")
+    undo.add_argument("--redo", action="store_true", help="take back the last undo instead")
+    undo.add_argument("--yes", action="store_true", help="do not ask if another session made it")
+
+    history = command("history", "list past turns")
+    history.add_argument("--search", default="", metavar="WORDS")
+    history.add_argument("--session", metavar="ID")
+    history.add_argument(
+        "--limit", type=int, default=20, metavar="N", help="default 20; -1 for all"
+    )
+
+    models = command("models", "download and convert the selected models")
+    models.add_argument("action", choices=["pull"])
+    return cli
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    given = list(sys.argv[1:] if arguments is None else arguments)
+    if not given or (given[0].startswith("-") and given[0] not in ("-h", "--help")):
+        given.insert(0, "serve")
+    options = parser().parse_args(given)
+
+    from agent.logs import log_to_terminal
+    from executors.errors import SaysoError
+
+    log_to_terminal()
+    try:
+        return int(importlib.import_module(f"agent.cli.{options.command}").run(options))
+    except (SaysoError, OSError) as error:
+        print(f"sayso: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

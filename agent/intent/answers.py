@@ -1,0 +1,60 @@
+"""Reads answers to Sayso's questions. Approval is a closed vocabulary, never a model's guess."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from functools import cache
+from typing import Literal
+
+import prompts
+from agent.intent.finder import find
+from agent.intent.script import plain
+from agent.intent.spoken_names import written
+from agent.intent.vocabulary import number_in
+
+_LONGEST_ANSWER = 80
+_PLACE = re.compile(
+    r"(?:the |number |option )?(?:\w+|\w+ to last)(?: one| file| option)?|第?.{1,2}个?|最后那?一?个"
+)
+_AROUND_CHOICE = re.compile(
+    r"^(?:(?:um|uh|oh|i mean|i meant|it's|use|take|the one in|the one called|the)\W+|是|就|要|用)+"
+    r"|(?:\W+(?:one|please|thanks)|那个|那一个|里的|吧|的)*\W*$"
+)
+
+
+@cache
+def _vocabulary() -> tuple[re.Pattern[str], dict[str, str]]:
+    groups = tomllib.loads(prompts.load("answers.toml"))
+    meaning = {word: group for group, words in groups.items() for word in words}
+    longest_first = sorted(meaning, key=len, reverse=True)
+    options = (re.escape(word) + r"(?![a-z'])" * word.isascii() for word in longest_first)
+    return re.compile("|".join([*options, r"[\w?？]"])), meaning
+
+
+def verdict(text: str) -> Literal["yes", "no"] | None:
+    """A "no" anywhere wins, and a question ("okay?") is no answer."""
+    if len(text) > _LONGEST_ANSWER:
+        return None
+    pattern, meaning = _vocabulary()
+    found = {meaning.get(word) for word in pattern.findall(plain(text).replace("’", "'"))}
+    if None in found:
+        return None
+    return "no" if "no" in found else "yes" if "yes" in found else None
+
+
+def choice(text: str, options: Sequence[str]) -> str | None:
+    """The option that an answer picks: by its place, its name, or what sets it apart."""
+    if len(options) == 1 and verdict(text) == "yes":
+        return options[0]
+    if text in options or len(text) > _LONGEST_ANSWER:
+        return text if text in options else None
+    words = _AROUND_CHOICE.sub("", plain(text).strip())
+    if _PLACE.fullmatch(words) and (place := number_in(words)) and abs(place) <= len(options):
+        if not re.search(r"\d", words) or not any(words in option for option in options):
+            return options[place - (place > 0)]
+    name = written(words, heard=True)
+    flat = {option.replace("/", " "): option for option in options}
+    found = [o for o in options if o.lower() == name] or [
+        flat[key] for key in find(name.replace("/", " "), flat, None).paths
+    ]
+    return found[0] if len(found) == 1 else None

@@ -1,0 +1,156 @@
+"""Turns the names in a plan, as they were said, into paths of the workspace."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+
+from agent.intent.finder import Found, Meanings, find
+from agent.intent.spoken_names import has_extension, is_literal, written
+from agent.intent.vocabulary import CONVENTIONAL_NAMES
+from executors import languages
+from executors.action import Role
+from executors.actions import registry
+from executors.errors import NeedsInput
+from executors.fingerprint import FOLDER, inspect
+from executors.plan import IT, THEM, Step
+from executors.workspace import Workspace, is_under
+
+MOST_OPTIONS = 5
+
+
+class Grounding:
+    """Serves one plan, whose later steps may name what its earlier steps make."""
+
+    def __init__(self, workspace: Workspace, meanings: Meanings | None, *, heard: bool) -> None:
+        self.guessed = False
+        """Whether some name was matched only by sound or sense."""
+        self._workspace = workspace
+        self._meanings = meanings
+        self._heard = heard
+        self._made: dict[str, bool] = {}
+
+    def ground(self, steps: list[Step]) -> None:
+        """Works in place, so that a question leaves the settled names settled."""
+        for index, step in enumerate(steps):
+            roles = registry()[step.intent].roles()
+            if step.parameters.get("append"):
+                roles |= {"path": Role.EXISTING_OR_NEW}
+            try:
+                for parameter, role in roles.items():
+                    if (words := step.parameters.get(parameter, "")) not in ("", ".", IT, THEM):
+                        path = self._path(words, role, parameter, step)
+                        steps[index] = step = step.having(**{parameter: path})
+            except NeedsInput as question:
+                question.step = index
+                raise
+            steps[index] = step = self._sort_out_destination(step)
+            self._note_what_it_makes(step, roles)
+
+    def _path(self, words: str, role: Role, parameter: str, step: Step) -> str:
+        name = written(words, heard=self._heard)
+        self._workspace.confine(name.replace("*", "_").replace("|", "_"), follow_link=False)
+        folder, base = posixpath.split(name.rstrip("/") or name)
+        makes = role in (Role.NEW_FILE, Role.NEW_NAME)
+        if role is Role.NEW_FILE and "." not in base and base not in CONVENTIONAL_NAMES:
+            name += ".md" if base.lower() == "readme" else ".txt" * (not name.endswith("/"))
+        if makes:
+            return name
+        for literal in words, name:
+            if (is_folder := self._is_folder(literal)) is not None and (
+                is_folder if role is Role.FOLDER else role is Role.EXISTING or not is_folder
+            ):
+                return literal
+        if folder:
+            folder = self._path(folder, Role.FOLDER, parameter, step)
+        if "*" in base:
+            return posixpath.join(folder, base)
+        candidates = (path for path in self._candidates(role, base) if is_under(path, folder))
+        found = find(base, candidates, self._meanings if role is not Role.FOLDER else None)
+        typed = not self._heard and is_literal(words) and has_extension(words)
+        return self._choose(found, posixpath.join(folder, base), role, parameter, step, typed=typed)
+
+    def _choose(
+        self, found: Found, name: str, role: Role, parameter: str, step: Step, *, typed: bool
+    ) -> str:
+        changes = registry()[step.intent].effect != "read"
+        may_be_new = changes and (
+            role is Role.FOLDER or (role is Role.EXISTING_OR_NEW and has_extension(name))
+        )
+        # A typed name was not misheard, and nothing is deleted on a hunch about its meaning.
+        doubtful = (
+            found.how == "doubtful"
+            or (found.how == "sound" and typed)
+            or (found.how == "sense" and step.intent == "delete_file")
+        )
+        if may_be_new and (doubtful or not found.paths):
+            return name
+        if len(found.paths) == 1 and not doubtful:
+            self.guessed |= found.how != "named"
+            return found.paths[0]
+        if found.paths:
+            raise _which(parameter, name, found.paths)
+        if role is Role.EXISTING_OR_NEW:
+            raise NeedsInput(
+                f"I can't find {name}. Which file?", f"找不到 {name}。是哪个文件？", parameter
+            )
+        return name
+
+    def _is_folder(self, name: str) -> bool | None:
+        """None when nothing has that name."""
+        if name in self._made:
+            return self._made[name]
+        if len(name) > 255:
+            return None
+        found = inspect(self._workspace, self._workspace.confine(name, follow_link=False))
+        if found and found.kind == "link":
+            return (self._workspace.root / name).is_dir()
+        return found and found == FOLDER
+
+    def _candidates(self, role: Role, base: str) -> Iterator[str]:
+        files, folders = (
+            role is not Role.FOLDER,
+            role in (Role.FOLDER, Role.EXISTING) and "." not in base,
+        )
+        yield from (
+            path for path, is_folder in self._made.items() if (folders if is_folder else files)
+        )
+        for visible in self._workspace.listings.visible():
+            yield from visible.files if files else ()
+            yield from visible.folders if folders else ()
+
+    def _sort_out_destination(self, step: Step) -> Step:
+        """Only the workspace can tell whether "move it to X" names a folder or a file."""
+        folder, destination = (step.parameters.get(key, "") for key in ("folder", "destination"))
+        if "destination" in registry()[step.intent].model_fields and folder and not destination:
+            if folder != "." and has_extension(folder) and not self._is_folder(folder):
+                step = step.having(destination=folder)
+                del step.parameters["folder"]
+        elif step.intent == "append_text" and step.parameters.get("about"):
+            if languages.of_file(step.parameters.get("path", "")):  # prose would break code
+                change = {
+                    "path": step.parameters["path"],
+                    "instruction": f"Add {step.parameters['about']}",
+                }
+                return Step(intent="edit_file", parameters=change)
+        return step
+
+    def _note_what_it_makes(self, step: Step, roles: dict[str, Role]) -> None:
+        folder = step.parameters.get("folder", "")
+        for parameter, role in roles.items():
+            name = step.parameters.get(parameter)
+            if name and role in (Role.NEW_FILE, Role.NEW_NAME) and folder != IT:
+                self._made[posixpath.normpath(posixpath.join(folder, name))] = (
+                    step.intent == "create_folder"
+                )
+
+
+def _which(parameter: str, name: str, paths: Sequence[str]) -> NeedsInput:
+    options = sorted(set(paths), key=lambda path: (path.count("/"), path))[:MOST_OPTIONS]
+    if len(options) == 1:
+        en, zh = (
+            f"There is no {name}. Did you mean {options[0]}?",
+            f"没有 {name}。是指 {options[0]} 吗？",
+        )
+    else:
+        en = f"Which one: {', '.join(options[:-1])} or {options[-1]}?"
+        zh = f"是哪一个：{'、'.join(options[:-1])} 还是 {options[-1]}？"
+    return NeedsInput(en, zh, parameter, options)

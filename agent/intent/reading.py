@@ -1,0 +1,23 @@
+"""What a planner makes of a request."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from executors.plan import Step
+
+Kind = Literal["steps", "amend", "nothing", "unsupported", "unclear"]
+
+
+@dataclass
+class Reading:
+    kind: Kind
+    planner: str
+    confidence: float
+    steps: list[Step] = field(default_factory=list)
+    """For `amend`, one step whose `path` or `folder` corrects the pending change."""
+    sure: bool = True
+    """An unsure plan is shown for approval even with confirmation off."""
+
+
+def chat(text: str) -> Step:
+    return Step(intent="general_chat", parameters={"message": text})

@@ -1,0 +1,65 @@
+"""A model that loads in the background, with a status that every interface can show."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from typing import Generic, Literal, TypeVar
+
+from agent.jobs import Job
+from agent.models.store import Report
+from executors.errors import SaysoError
+
+logger = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+class Loading(Generic[T]):
+    def __init__(self, name: str, load: Callable[[Report], T]) -> None:
+        self.name = name
+        self.state: Literal["waiting", "loading", "ready", "failed"] = "waiting"
+        self.message = "Waiting"
+        self.fraction: float | None = None
+        self._load = load
+        self._value: T | None = None
+        self._starting = threading.Lock()
+        self._settled = threading.Event()
+        self._logged_at = 0.0
+
+    def start(self) -> None:
+        """Begins loading, or tries again after a failure."""
+        with self._starting:
+            if self.state in ("waiting", "failed"):
+                self.state, self.message = "loading", f"Loading the {self.name}"
+                self._settled.clear()
+                threading.Thread(target=self._run, name=f"load {self.name}", daemon=True).start()
+
+    def wait(self) -> None:
+        self._settled.wait()
+
+    def get(self, job: Job | None = None) -> T:
+        """Waits for the model; meanwhile the job shows the progress and can be cancelled."""
+        self.start()
+        while not self._settled.wait(0.2):
+            if job:
+                job.stop_if_cancelled()
+                job.report(self.message, self.fraction)
+        if self._value is None:
+            raise SaysoError(self.message)
+        return self._value
+
+    def _run(self) -> None:
+        try:
+            self._value = self._load(self._report)
+            self.state, self.message = "ready", "Ready"
+        except Exception as error:
+            self.state, self.message = "failed", f"The {self.name} could not be loaded. {error}"
+            logger.error("%s", self.message, exc_info=not isinstance(error, SaysoError | OSError))
+        self.fraction = None
+        self._settled.set()
+
+    def _report(self, message: str, fraction: float | None) -> None:
+        self.message, self.fraction = message, fraction
+        if fraction is None or time.monotonic() - self._logged_at > 2:
+            self._logged_at = time.monotonic()
+            logger.info("%s", message)

@@ -1,0 +1,126 @@
+"""The turn result that every interface shows, and the events that build it."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from executors.plan import Step
+from executors.preview import Change
+
+EVENT_STREAM = "application/x-ndjson"
+
+Status = Literal[
+    "done", "needs_confirmation", "needs_input", "no_speech", "refused", "cancelled", "failed"
+]
+State = Literal["IDLE", "LISTENING", "THINKING", "SPEAKING", "TRANSFERRING", "CLOSED"]
+Stage = Literal["transcript", "intent", "action"]
+
+
+class Word(BaseModel):
+    text: str = Field(description="With its leading space, if it has one.")
+    probability: float
+
+
+class Transcript(BaseModel):
+    text: str = ""
+    language: str = ""
+    words: list[Word] = []
+
+
+class Pending(BaseModel):
+    id: str
+    changes: list[Change]
+
+
+class TurnResult(BaseModel):
+    turn_id: str
+    session_id: str
+    state: State = "THINKING"
+    status: Status = "done"
+    user_text: str = ""
+    language: str = "en"
+    words: list[Word] = []
+    answer_text: str = ""
+    confidence: float = 0
+    planner: str = ""
+    steps: list[Step] = []
+    pending: Pending | None = None
+    changes: list[Change] = Field(default=[], description="What this turn committed.")
+    commit_id: str | None = None
+    options: list[str] = Field(
+        default=[], description="The choices, when Sayso asks which one is meant."
+    )
+    failed_stage: Stage | None = None
+    sources: list[dict[str, str | float]] = []
+    handoff_ticket: dict[str, str] | None = None
+    audio_chunks: int = 0
+    latency_ms: dict[str, float] = {}
+
+    def apply(self, event: "Event") -> "TurnResult":
+        """The result after one more event. Results are never changed in place."""
+        match event:
+            case Heard(text=text, language=language, words=words):
+                update = {"user_text": text, "language": language, "words": words}
+                return self.model_copy(update=update)
+            case Planned(steps=steps, confidence=confidence, planner=planner):
+                plan = {"steps": steps, "confidence": confidence, "planner": planner}
+                return self.model_copy(update=plan)
+            case StepChanged(index=index, step=step):
+                return self._with_step(index, step)
+            case OutputGrew(index=index, kept=kept, text=text):
+                output = self.steps[index].output[:kept] + text
+                return self._with_step(
+                    index, self.steps[index].model_copy(update={"output": output})
+                )
+            case Finished(result=result):
+                return result
+        return self
+
+    def _with_step(self, index: int, step: Step) -> "TurnResult":
+        steps = [*self.steps[:index], step, *self.steps[index + 1 :]]
+        return self.model_copy(update={"steps": steps})
+
+
+class Progressed(BaseModel):
+    type: Literal["turn.progress"] = "turn.progress"
+    message: str
+    fraction: float | None = None
+
+
+class Heard(BaseModel):
+    type: Literal["transcript.final"] = "transcript.final"
+    text: str
+    language: str
+    words: list[Word] = []
+
+
+class Planned(BaseModel):
+    type: Literal["turn.planned"] = "turn.planned"
+    steps: list[Step]
+    confidence: float
+    planner: str
+
+
+class StepChanged(BaseModel):
+    type: Literal["step.changed"] = "step.changed"
+    index: int
+    step: Step
+
+
+class OutputGrew(BaseModel):
+    """A step's output is now its first `kept` characters, then `text`."""
+
+    type: Literal["step.output"] = "step.output"
+    index: int
+    kept: int
+    text: str
+
+
+class Finished(BaseModel):
+    type: Literal["turn.result"] = "turn.result"
+    result: TurnResult
+
+
+Event = Annotated[
+    Progressed | Heard | Planned | StepChanged | OutputGrew | Finished, Field(discriminator="type")
+]

@@ -1,0 +1,183 @@
+"""The one object that the page, the API and the command line all work through."""
+
+import logging
+import sqlite3
+import threading
+import time
+import uuid
+from collections import OrderedDict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import IO
+
+from agent import approval
+from agent.engines import Engines
+from agent.jobs import Job, ms_since
+from agent.pipeline import Services, Turn, TurnRequest
+from agent.places import history_file, lock_file, state_folder
+from agent.results import Finished, Transcript, TurnResult
+from agent.session import Session, SessionState
+from agent.settings import Settings
+from agent.store.history import History
+from agent.stt.hearing import hear
+from executors.errors import Phrase, SaysoError
+from executors.journal import Journal
+from executors.workspace import Workspace
+
+logger = logging.getLogger(__name__)
+
+MAX_TURNS_AT_ONCE = 64
+KEPT_JOBS = 200
+KEPT_SESSIONS = 500
+
+STALE = Phrase(
+    "That change is no longer waiting, so nothing was done.",
+    "这个改动已经不在等待确认，所以什么都没做。",
+)
+
+
+class Busy(SaysoError):
+    pass
+
+
+class Runtime:
+    def __init__(self, settings: Settings, engines: Engines | None = None) -> None:
+        if settings.home.is_relative_to(settings.workspace):
+            raise SaysoError(
+                f"Sayso's own state ({settings.home}) would be inside the workspace. "
+                "Choose a narrower workspace, or set SAYSO_HOME to a folder outside it."
+            )
+        try:
+            self.workspace = Workspace(settings.workspace)
+            folder = state_folder(settings)
+            self.journal = Journal(self.workspace, folder, lock_file(settings))
+            self.history = History(history_file(settings))
+        except (OSError, sqlite3.Error) as error:
+            raise SaysoError(f"The workspace or SAYSO_HOME cannot be opened: {error}") from error
+        engines = engines or Engines.selected_by(settings)
+        self.services = Services(settings, self.workspace, self.journal, self.history, engines)
+        self._lock = threading.Lock()
+        self._sessions: OrderedDict[str, Session] = OrderedDict()
+        self._jobs: OrderedDict[tuple[str, str], Job] = OrderedDict()
+        self._workers = ThreadPoolExecutor(MAX_TURNS_AT_ONCE, "turn")
+
+    @property
+    def settings(self) -> Settings:
+        return self.services.settings
+
+    @property
+    def engines(self) -> Engines:
+        return self.services.engines
+
+    def submit(self, request: TurnRequest) -> Job:
+        """Starts a turn, which runs to its end whether or not anyone follows it."""
+        request = replace(request, turn_id=request.turn_id or uuid.uuid4().hex)
+        key = request.session_id, request.turn_id
+        with self._lock:
+            if known := self._jobs.get(key):
+                return known
+            finished = [own for own, job in self._jobs.items() if job.finished]
+            if len(self._jobs) - len(finished) >= MAX_TURNS_AT_ONCE:
+                raise Busy(f"Sayso is busy with {MAX_TURNS_AT_ONCE} turns. Try again in a moment.")
+            for own in finished[:-KEPT_JOBS]:
+                del self._jobs[own]
+            job = self._jobs[key] = Job(request.turn_id, request.session_id)
+        self._workers.submit(self._run, request, job)
+        return job
+
+    def latest_job(self, session_id: str) -> Job | None:
+        with self._lock:
+            return next(
+                (job for key, job in reversed(self._jobs.items()) if key[0] == session_id), None
+            )
+
+    def waiting(self, session_id: str) -> TurnResult | None:
+        """The turn whose change waits for approval."""
+        session = self._sessions.get(session_id)
+        proposal = session.proposal if session else None
+        return proposal.result if proposal else None
+
+    def confirm(self, session_id: str, pending_id: str, *, approve: bool) -> TurnResult:
+        started = time.perf_counter()
+        with self._session(session_id) as session:
+            proposal = session.proposal
+            if not proposal or proposal.id != pending_id:
+                return TurnResult(
+                    turn_id=uuid.uuid4().hex,
+                    session_id=session_id,
+                    state="IDLE",
+                    status="refused",
+                    answer_text=STALE.spoken_in(session.state.language),
+                )
+            if approve:
+                result = approval.approve(session, proposal, self.journal)
+            else:
+                result = approval.drop(session, proposal)
+            result.latency_ms = result.latency_ms | {"commit_ms": ms_since(started)}
+            self._store(session, result)
+            if job := self._jobs.get((session_id, result.turn_id)):
+                job.result = result
+            return result
+
+    def transcribe(self, audio: IO[bytes], job: Job | None = None) -> Transcript:
+        job = job or Job("", "")
+        return hear(audio, self.engines.recogniser.get(job), self.settings.languages, [], job)
+
+    def delete_session(self, session_id: str) -> None:
+        with self._session(session_id) as session:
+            session.proposal = None
+            self.history.delete_session(session_id)
+        with self._lock:
+            for key in [
+                key for key, job in self._jobs.items() if key[0] == session_id and job.finished
+            ]:
+                del self._jobs[key]
+
+    def close(self) -> None:
+        with self._lock:
+            for job in self._jobs.values():
+                job.cancel()
+        self._workers.shutdown()
+        self.history.close()
+        self.journal.close()
+
+    def _run(self, request: TurnRequest, job: Job) -> None:
+        result = job.result.model_copy(update={"status": "failed", "state": "IDLE"})
+        try:
+            with self._session(request.session_id) as session:
+                if stored := self.history.turn(request.session_id, request.turn_id):
+                    result = stored
+                    return
+                job.latency_ms["queue_ms"] = job.elapsed_ms
+                result = Turn(self.services, session, request, job).run()
+                result.state = "IDLE"
+                result.latency_ms = job.latency_ms | {"turn_total_ms": job.elapsed_ms}
+                if not request.plan_only:
+                    self._store(session, result)
+        except Exception as error:
+            logger.exception("A turn could not be run")
+            result.answer_text = f"Sayso's history cannot be read: {error}"
+        finally:
+            job.emit(Finished(result=result))
+
+    def _store(self, session: Session, result: TurnResult) -> None:
+        try:
+            self.history.save(result)
+            self.history.save_state(session.id, session.state.model_dump_json())
+        except sqlite3.Error as error:  # the turn's result holds, and must still be reported
+            logger.error("The turn could not be added to the history: %s", error)
+
+    @contextmanager
+    def _session(self, session_id: str) -> Iterator[Session]:
+        """Holds the session for one turn. State is read afresh: another process may share it."""
+        with self._lock:
+            session = self._sessions.setdefault(session_id, Session(session_id, SessionState()))
+            self._sessions.move_to_end(session_id)
+            for old in list(self._sessions.values())[:-KEPT_SESSIONS]:
+                if not old.one_turn_at_a_time.locked():
+                    del self._sessions[old.id]
+        with session.one_turn_at_a_time:
+            session.state = SessionState.model_validate_json(self.history.state(session_id))
+            yield session

@@ -1,0 +1,49 @@
+"""What one conversation carries from turn to turn."""
+
+import threading
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel
+
+from agent.results import TurnResult
+from executors.plan import Memory, Step
+from executors.stage import Stage
+
+
+class Question(BaseModel):
+    """A plan that waits for one parameter."""
+
+    steps: list[Step]
+    step: int
+    parameter: str
+    options: list[str]
+
+
+class SessionState(BaseModel):
+    """The part that is stored, so that "it" and an open question outlive the process."""
+
+    memory: Memory = Memory()
+    question: Question | None = None
+    language: str = "en"
+
+
+@dataclass
+class Proposal:
+    """Staged changes that wait for approval. They never outlive the process."""
+
+    id: str
+    result: TurnResult
+    stage: Stage
+    steps: list[Step]
+    memory_before: Memory
+    memory_after: Memory
+    written: dict[str, str]
+    is_latest_question: bool = True
+
+
+@dataclass
+class Session:
+    id: str
+    state: SessionState
+    proposal: Proposal | None = None
+    one_turn_at_a_time: threading.Lock = field(default_factory=threading.Lock)

@@ -1,0 +1,36 @@
+"""From an audio file to its transcript: decode, keep the speech, recognise it piece by piece."""
+
+from collections.abc import Sequence
+from typing import IO
+
+from agent.audio.decoding import decode
+from agent.audio.vad import speech_pieces
+from agent.jobs import Job
+from agent.results import Transcript
+from agent.stt.protocol import Recogniser
+
+
+def hear(
+    file: IO[bytes],
+    recogniser: Recogniser,
+    languages: Sequence[str],
+    hints: Sequence[str],
+    job: Job,
+) -> Transcript:
+    with job.timing("vad_ms"):
+        pieces = speech_pieces(decode(file), recogniser.max_seconds)
+    heard: list[Transcript] = []
+    for number, piece in enumerate(pieces):
+        job.stop_if_cancelled()
+        if len(pieces) > 1:
+            job.report(f"Transcribing part {number + 1} of {len(pieces)}", number / len(pieces))
+        with job.timing("asr_ms"):
+            heard.append(recogniser.recognise(piece, languages, hints))
+    heard = [part for part in heard if any(character.isalnum() for character in part.text)]
+    if not heard:
+        return Transcript()
+    return Transcript(
+        text=" ".join(part.text for part in heard),
+        language=max(heard, key=lambda part: len(part.text.encode())).language,
+        words=[word for part in heard for word in part.words],
+    )

@@ -1,0 +1,165 @@
+"""Whisper on CTranslate2, with a window cut to the clip instead of padded to 30 s."""
+
+import re
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import ctranslate2
+import numpy as np
+from faster_whisper.feature_extractor import FeatureExtractor
+from tokenizers import Tokenizer
+
+from agent.audio.decoding import SAMPLE_RATE, Samples, to_floats
+from agent.models.store import WEIGHT_FILES, ModelStore
+from agent.results import Transcript, Word
+from agent.settings import Settings
+from executors.errors import SaysoError
+
+FULL_WINDOW_SECONDS = 30
+# Whisper repeats itself when too little silence follows the speech.
+SHORTEST_WINDOW_SECONDS = 8
+TRAILING_SECONDS = 3
+LEAST_MEAN_LOG_PROBABILITY = -0.6
+MOST_HINT_TOKENS = 48
+
+_REPETITION = re.compile(r"(.{8,}?)\W*\1|(.{2,7}?)(?:\W*\2){3}")
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    transcript: Transcript
+    mean_log_probability: float
+    no_speech_probability: float
+    hit_token_cap: bool
+
+    @property
+    def suspect(self) -> bool:
+        return (
+            self.hit_token_cap
+            or self.mean_log_probability < LEAST_MEAN_LOG_PROBABILITY
+            or bool(_REPETITION.search(self.transcript.text.casefold()))
+        )
+
+    @property
+    def invented(self) -> bool:
+        """Whisper's own signs that it wrote down noise: no speech likely, or an endless loop."""
+        text = self.transcript.text.encode()
+        looped = self.hit_token_cap and len(text) > 2.4 * len(zlib.compress(text))
+        return looped or (self.no_speech_probability > 0.6 and self.mean_log_probability < -1)
+
+
+class LocalWhisper:
+    max_seconds = FULL_WINDOW_SECONDS - TRAILING_SECONDS
+
+    def __init__(self, folder: Path, device: str, threads: int) -> None:
+        self._model = ctranslate2.models.Whisper(
+            str(folder), device, compute_type="int8", intra_threads=threads
+        )
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._features = FeatureExtractor(feature_size=self._model.n_mels)
+        self._attempt(np.zeros(0, np.int16), 1, ["en"], [])
+
+    def recognise(
+        self, speech: Samples, languages: Sequence[str], hints: Sequence[str]
+    ) -> Transcript:
+        window = max(SHORTEST_WINDOW_SECONDS, len(speech) / SAMPLE_RATE + TRAILING_SECONDS)
+        attempt = self._attempt(speech, min(window, FULL_WINDOW_SECONDS), languages, hints)
+        if attempt.suspect and window < FULL_WINDOW_SECONDS - TRAILING_SECONDS:
+            attempt = self._attempt(speech, FULL_WINDOW_SECONDS, languages, [])
+        return Transcript() if attempt.invented else attempt.transcript
+
+    def _attempt(
+        self, speech: Samples, window: float, languages: Sequence[str], hints: Sequence[str]
+    ) -> _Attempt:
+        padded = np.pad(to_floats(speech), (0, int(window * SAMPLE_RATE) - len(speech)))
+        features = np.ascontiguousarray(self._features(padded, padding=0)[None])
+        encoded = self._model.encode(ctranslate2.StorageView.from_array(features))
+        language = self._choose_language(encoded, languages)
+        prompt = self._prompt(language, hints)
+        tokens_per_second = 7 if language == "en" else 12
+        cap = min(220, 10 + int(tokens_per_second * len(speech) / SAMPLE_RATE))
+        # CTranslate2 writes at most half of max_length.
+        (result,) = self._model.generate(
+            encoded,
+            [prompt],
+            beam_size=1,
+            max_length=max(2 * cap, len(prompt) + cap),
+            return_scores=True,
+            return_logits_vocab=True,
+            return_no_speech_prob=True,
+        )
+        tokens = result.sequences_ids[0]
+        words = self._words(tokens, [_top_probability(step) for step in result.logits[0]])
+        text = "".join(word.text for word in words).strip()
+        transcript = Transcript(text=text, language=language, words=words)
+        return _Attempt(transcript, result.scores[0], result.no_speech_prob, len(tokens) >= cap)
+
+    def _choose_language(self, encoded: ctranslate2.StorageView, languages: Sequence[str]) -> str:
+        if not self._model.is_multilingual:
+            return "en"
+        if unknown := [
+            code for code in languages if not self._tokenizer.token_to_id(f"<|{code}|>")
+        ]:
+            raise SaysoError(f"SAYSO_LANGUAGES: Whisper does not know the code {unknown[0]}.")
+        if len(languages) == 1:
+            return languages[0]
+        ranked = (token.strip("<|>") for token, _ in self._model.detect_language(encoded)[0])
+        return str(next(code for code in ranked if code in languages))
+
+    def _prompt(self, language: str, hints: Sequence[str]) -> list[int]:
+        task = [language, "transcribe"] if self._model.is_multilingual else []
+        marks = ["startofprev", "startoftranscript", *task, "notimestamps"]
+        previous, *start = (self._tokenizer.token_to_id(f"<|{mark}|>") or 0 for mark in marks)
+        context: list[int] = []
+        for hint in hints:
+            tokens = self._tokenizer.encode(f" {hint},", add_special_tokens=False).ids
+            if len(context) + len(tokens) <= MOST_HINT_TOKENS:
+                context += tokens
+        return [previous, *context, *start] if context else start
+
+    def _words(self, tokens: list[int], probabilities: list[float]) -> list[Word]:
+        words: list[Word] = []
+        start = 0
+        for end in range(1, len(tokens) + 1):
+            text = self._tokenizer.decode(tokens[start:end])
+            if text.endswith("\ufffd"):  # a character whose other bytes are still to come
+                continue
+            probability = round(min(probabilities[start:end]), 3) if re.search(r"\w", text) else 1
+            if words and not text.startswith(" ") and text.isascii():
+                last = words.pop()
+                text, probability = last.text + text, min(probability, last.probability)
+            words.append(Word(text=text, probability=probability))
+            start = end
+        return words
+
+
+def _top_probability(logits: ctranslate2.StorageView) -> float:
+    """Greedy decoding took the top token, so its probability is the largest."""
+    if logits.device != "cpu":
+        logits = logits.to_device(ctranslate2.Device.cpu)
+    scores = np.asarray(logits, np.float32)
+    return float(1 / np.exp(scores - scores.max()).sum())
+
+
+def fetch(settings: Settings, store: ModelStore) -> Path:
+    def convert(source: Path, target: Path) -> None:
+        from agent.models.ct2 import convert_whisper
+
+        convert_whisper(source, target)
+
+    name = settings.whisper_model
+    if "/" not in name and "\\" not in name:
+        name = f"openai/whisper-{name}"
+    return store.prepare(name, "int8", convert, (*WEIGHT_FILES, "model.bin", "vocabulary.*"))
+
+
+def build(settings: Settings, store: ModelStore) -> LocalWhisper:
+    folder = fetch(settings, store)
+    if settings.device == "auto" and ctranslate2.get_cuda_device_count():
+        try:
+            return LocalWhisper(folder, "cuda", settings.threads)
+        except RuntimeError as error:
+            store.report(f"The GPU cannot be used ({error}); using the CPU", None)
+    return LocalWhisper(folder, "cpu", settings.threads)

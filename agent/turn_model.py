@@ -1,0 +1,39 @@
+"""The language model as one turn uses it: awaited only if needed, timed, and cancellable."""
+
+import time
+
+from agent.jobs import Job, ms_since
+from agent.loading import Loading
+from executors.text_model import Prompt, TextModel, Watch
+
+
+class TurnModel:
+    def __init__(self, model: Loading[TextModel], job: Job, written: dict[str, str]) -> None:
+        """`written` holds answers by prompt, so a corrected file name keeps the same content."""
+        self._model = model
+        self._job = job
+        self._written = written
+
+    @property
+    def context_tokens(self) -> int:
+        return self._model.get(self._job).context_tokens
+
+    @property
+    def capable(self) -> bool:
+        return self._model.get(self._job).capable
+
+    def write(self, prompt: Prompt, watch: Watch) -> str:
+        if (key := repr(prompt)) in self._written:
+            return self._written[key]
+        model, job = self._model.get(self._job), self._job
+        started = time.perf_counter()
+
+        def watch_and_time(text: str) -> bool:
+            job.stop_if_cancelled()
+            if text:
+                job.latency_ms.setdefault("llm_first_token_ms", ms_since(started))
+            return watch(text)
+
+        with job.timing("llm_total_ms"):
+            self._written[key] = model.write(prompt, watch_and_time)
+        return self._written[key]

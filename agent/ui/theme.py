@@ -1,0 +1,1 @@
+THEME_OPTIONS: dict[str, object] = {}
