@@ -1,0 +1,7 @@
+@echo off
+rem Installs Sayso if needed, then runs `sayso` with the same arguments. Needs Python 3.11 or newer.
+setlocal
+set "launcher=py -3"
+where py >nul 2>nul || set "launcher=python"
+%launcher% -I "%~dp0bootstrap.py" || (pause & exit /b 1)
+"%~dp0.venv\Scripts\python.exe" -P -m agent %*
