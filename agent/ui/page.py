@@ -1,7 +1,44 @@
+"""The page: its sidebar and its views."""
+
+from collections.abc import Callable
+
 import streamlit as st
 
 from agent.runtime import Runtime
+from agent.ui.assistant_page import assistant_page
+from agent.ui.files_page import files_page
+from agent.ui.history_page import history_page
+from agent.ui.model_status import model_status
+from agent.ui.pending import confirm_switch, pending_panel
+from agent.ui.theme import apply_theme
+from agent.ui.visit import ASSISTANT, VIEW, Visit, open_session
+
+_WATCH_SECONDS = 0.5
 
 
 def show_page(runtime: Runtime) -> None:
-    st.title("Sayso")
+    apply_theme()
+    visit = Visit(runtime)
+    with st.sidebar:
+        with st.container():
+            pending_panel(visit, "sidebar")
+        confirm_switch()
+        st.button("New session", icon=":material/add:", on_click=open_session, width="stretch")
+    views: dict[str, Callable[[], None]] = {
+        ASSISTANT: lambda: assistant_page(visit),
+        "History": lambda: history_page(visit),
+        "Files": lambda: files_page(runtime.workspace),
+    }
+    # Containers that are always there keep the recorder in its place, and so keep it recording.
+    with st.container(key="models"):
+        model_status(runtime)
+    tabs = st.tabs(list(views), key=VIEW, on_change="rerun", bind="query-params")
+    for tab, view in zip(tabs, views.values(), strict=True):
+        if tab.open:
+            with tab:
+                view()
+    if visit.waiting:
+        with st.container(key="sheet"):  # the style sheet shows it while the sidebar is closed
+            pending_panel(visit, "sheet")
+    if visit.running and not tabs[0].open:
+        st.fragment(visit.rerun_once_finished, run_every=_WATCH_SECONDS)()

@@ -1,0 +1,48 @@
+"""Changes and their diffs."""
+
+from collections.abc import Sequence
+
+from agent.ui.text import Html, Tone, badge, counted, show, tag
+from executors.preview import Change
+
+_TONES: dict[str, Tone] = {"create": "good", "edit": "warn", "delete": "bad"}
+_LINES = {"+": "added", "-": "removed", "@": "hunk"}
+_MOST_OPEN = 5
+
+
+def show_changes(changes: Sequence[Change]) -> None:
+    """One element however many there are, so that none has to be left out."""
+    is_open = len(changes) <= _MOST_OPEN
+    show("changes", *(_change(change, is_open) for change in changes))
+
+
+def _change(change: Change, is_open: bool) -> Html:
+    path = change.path + "/" * change.is_folder
+    lines = change.diff.split("\n") if change.diff else []
+    heading = (
+        badge(change.kind, _TONES.get(change.kind, "accent")),
+        tag("span", "path", f"{change.source} → {path}" if change.source else path),
+        tag("span", "note", _extent(change, lines)),
+    )
+    if not lines:
+        return tag("div", "change", tag("div", "heading", *heading))
+    rows = (tag("div", _LINES.get(line[:1], ""), line) for line in lines)
+    return tag(
+        "details",
+        "change",
+        tag("summary", "heading", *heading),
+        tag("div", "diff", *rows),
+        **({"open": ""} if is_open else {}),
+    )
+
+
+def _extent(change: Change, lines: list[str]) -> str:
+    added, removed = (sum(line.startswith(sign) for line in lines) for sign in "+-")
+    facts = {
+        counted(change.files, "file"): change.files,
+        f"({change.hidden_files:,} hidden)": change.hidden_files,
+        "replaces the file there": change.replaces,
+        f"+{added:,}": added,
+        f"−{removed:,}": removed,
+    }
+    return " ".join(words for words, applies in facts.items() if applies)
