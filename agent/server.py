@@ -1,7 +1,7 @@
 """The page and the API as one ASGI app, for `sayso serve` and `streamlit run app.py` alike."""
 
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from typing import TypedDict
 
 import streamlit as st
@@ -22,6 +22,7 @@ STREAMLIT_OPTIONS: dict[str, object] = {
     "server.headless": True,
     "server.fileWatcherType": "none",
     "server.maxUploadSize": MAX_AUDIO_BYTES // 2**20,
+    "server.enableAgentApi": False,
     "client.toolbarMode": "viewer",
     "client.showErrorLinks": False,
     "runner.postScriptGC": False,
@@ -48,13 +49,16 @@ def app_parts(runtime: Runtime) -> AppParts:
     async def lifespan(_: st.App) -> AsyncIterator[None]:
         # Every running turn may have a request waiting on it, and others must still get through.
         to_thread.current_default_thread_limiter().total_tokens = 2 * MAX_TURNS_AT_ONCE
-        runtime.engines.warm_up()
         notice = server_file(runtime.settings)
         notice.write_text(own_url())
+        print(f"Sayso is at {own_url()}\nIts workspace is {runtime.workspace.root}", flush=True)
+        runtime.engines.warm_up()
         try:
             yield
         finally:
-            notice.unlink(missing_ok=True)
+            with suppress(FileNotFoundError):
+                if notice.read_text() == own_url():  # a later server may have taken it over
+                    notice.unlink()
             await to_thread.run_sync(runtime.close)
 
     return AppParts(

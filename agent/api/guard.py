@@ -47,7 +47,7 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_policy(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message)["Content-Security-Policy"] = _POLICY
+                MutableHeaders(scope=message).append("Content-Security-Policy", _POLICY)
             await send(message)
 
         refusal = None if scope["type"] == "lifespan" else await self._check(scope, receive)
@@ -71,13 +71,13 @@ class Guard:
         if not self._token:
             local = is_loopback((scope.get("server") or [""])[0])
             return None if local else _refusal(403, "Set SAYSO_TOKEN to serve other machines.")
-        bearer = connection.headers.get("authorization", "").removeprefix("Bearer ")
+        if scope["path"] == "/sign-in" and scope.get("method") == "POST":
+            return await self._sign_in(Request(scope, receive))
+        bearer = _bearer(connection.headers.get("authorization", ""))
         if _same(bearer, self._token) or _same(connection.cookies.get(_COOKIE, ""), self._cookie):
             return None
         if scope["path"].startswith("/api/"):
             return _refusal(401, "Send the token as `Authorization: Bearer TOKEN`.")
-        if scope["path"] == "/sign-in" and scope.get("method") == "POST":
-            return await self._sign_in(Request(scope, receive))
         return HTMLResponse(_SIGN_IN_PAGE.format("Enter the token (SAYSO_TOKEN)."), 401)
 
     async def _sign_in(self, request: Request) -> Response:
@@ -95,6 +95,12 @@ class Guard:
     @property
     def _cookie(self) -> str:
         return hashlib.sha256(f"sayso cookie {self._token}".encode()).hexdigest()
+
+
+def _bearer(authorization: str) -> str:
+    """Headers arrive decoded as Latin-1, while a token may be in any script."""
+    scheme, _, token = authorization.encode("latin-1").decode(errors="replace").partition(" ")
+    return token if scheme.lower() == "bearer" else ""
 
 
 def _same(given: str, wanted: str) -> bool:

@@ -17,8 +17,9 @@ from agent.audio.decoding import MAX_AUDIO_BYTES, BadAudio
 from agent.jobs import Job
 from agent.pipeline import MAX_TEXT_CHARACTERS, TurnRequest
 from agent.places import workspace_key
-from agent.results import EVENT_STREAM, Transcript, TurnResult
+from agent.results import EVENT_STREAM, State, Transcript, TurnResult
 from agent.runtime import Busy, Runtime
+from agent.transcribing import transcribe_in_background
 from executors.errors import SaysoError
 
 MAX_JSON_BYTES = 16_000_000
@@ -57,12 +58,27 @@ class UndoRequest(BaseModel):
     redo: bool = False
 
 
+class Interruption(BaseModel):
+    session_id: str
+    cleared_audio_chunks: int = 0
+    state: State = "IDLE"
+
+
 async def _recording(request: Request) -> AsyncIterator[IO[bytes]]:
     with tempfile.SpooledTemporaryFile(20_000_000) as file:
         async for chunk in request.stream():
             file.write(chunk)
         file.seek(0)
         yield file
+
+
+async def _request_job() -> AsyncIterator[Job]:
+    """For work that, unlike a turn, is of no use once its request has ended."""
+    job = Job("", "")
+    try:
+        yield job
+    finally:
+        job.cancel()
 
 
 Recording = Annotated[IO[bytes], Depends(_recording)]
@@ -80,11 +96,12 @@ def create_api(runtime: Runtime) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
 
-    def respond(request: TurnRequest, accept: str) -> TurnResult | StreamingResponse:
-        job = runtime.submit(request)
-        if EVENT_STREAM in accept:
-            return StreamingResponse(_event_lines(job), media_type=EVENT_STREAM)
-        return job.wait()
+    def audio_job(options: Annotated[TurnOptions, Query()], audio: Recording) -> Iterator[Job]:
+        job = runtime.submit(TurnRequest(audio=audio, **options.model_dump(exclude_none=True)))
+        try:
+            yield job
+        finally:
+            job.wait()  # the turn outlives a client that hangs up, and so must its recording
 
     @api.get("/health")
     async def health() -> Health:
@@ -99,18 +116,22 @@ def create_api(runtime: Runtime) -> FastAPI:
     @api.post("/turn", response_model=TurnResult)
     def turn(body: TextTurn, accept: Accept = "") -> Any:
         """Plans a typed request and runs it up to its confirmation."""
-        return respond(TurnRequest(**body.model_dump(exclude_none=True)), accept)
+        return _respond(runtime.submit(TurnRequest(**body.model_dump(exclude_none=True))), accept)
 
     @api.post("/turn/audio", response_model=TurnResult, openapi_extra=_AUDIO_BODY)
-    def audio_turn(
-        options: Annotated[TurnOptions, Query()], audio: Recording, accept: Accept = ""
-    ) -> Any:
+    def audio_turn(job: Annotated[Job, Depends(audio_job)], accept: Accept = "") -> Any:
         """The same for a recording, in any format that FFmpeg decodes."""
-        return respond(TurnRequest(audio=audio, **options.model_dump(exclude_none=True)), accept)
+        return _respond(job, accept)
 
-    @api.post("/transcribe", openapi_extra=_AUDIO_BODY)
-    def transcribe(audio: Recording) -> Transcript:
-        return runtime.transcribe(audio)
+    @api.post("/transcribe", response_model=Transcript, openapi_extra=_AUDIO_BODY)
+    def transcribe(
+        audio: Recording, job: Annotated[Job, Depends(_request_job)], accept: Accept = ""
+    ) -> Any:
+        """Writes down a recording and acts on none of it. Without speech, `text` is empty."""
+        if EVENT_STREAM not in accept:
+            return runtime.transcribe(audio, job)
+        transcribe_in_background(runtime, audio, job)
+        return _respond(job, accept)
 
     @api.post("/confirm")
     def confirm(body: Confirmation) -> TurnResult:
@@ -122,6 +143,13 @@ def create_api(runtime: Runtime) -> FastAPI:
         """Takes back the last change without planning, or with `redo` the last undo."""
         return runtime.submit(TurnRequest.undoing(body.session_id, redo=body.redo)).wait()
 
+    @api.post("/interrupt/{session_id}")
+    async def interrupt(session_id: str) -> Interruption:
+        """Stops the session's latest turn. A commit that has begun still finishes."""
+        if job := runtime.latest_job(session_id):
+            job.cancel()
+        return Interruption(session_id=session_id)
+
     @api.exception_handler(SaysoError)
     async def explain(_: Request, error: SaysoError) -> JSONResponse:
         status = 429 if isinstance(error, Busy) else 422 if isinstance(error, BadAudio) else 503
@@ -129,6 +157,8 @@ def create_api(runtime: Runtime) -> FastAPI:
 
     @api.exception_handler(RequestValidationError)
     async def name_the_fault(_: Request, error: RequestValidationError) -> JSONResponse:
+        if isinstance(error.body, bytes) and error.body:
+            return JSONResponse({"detail": "Send JSON as `Content-Type: application/json`."}, 415)
         # The default echoes the input, which may be huge or not even encodable.
         faults = [{key: fault[key] for key in ("loc", "msg", "type")} for fault in error.errors()]
         return JSONResponse({"detail": faults}, 422)
@@ -146,6 +176,12 @@ def _limit_bodies(app: ASGIApp) -> ASGIApp:
         await (for_audio if is_audio else for_json)(scope, receive, send)
 
     return limited
+
+
+def _respond(job: Job, accept: str) -> TurnResult | StreamingResponse:
+    if EVENT_STREAM in accept:
+        return StreamingResponse(_event_lines(job), media_type=EVENT_STREAM)
+    return job.wait()
 
 
 def _event_lines(job: Job) -> Iterator[str]:

@@ -8,8 +8,9 @@ from typing import IO, TYPE_CHECKING, Any, Protocol
 import httpx
 from pydantic import TypeAdapter
 
+from agent.jobs import Job
 from agent.places import server_file, workspace_key
-from agent.results import EVENT_STREAM, Event, Transcript, TurnResult
+from agent.results import EVENT_STREAM, Event, TurnResult
 from agent.settings import Settings, load_settings
 from executors.errors import SaysoError
 
@@ -27,7 +28,9 @@ class Connection(Protocol):
 
     def undo(self, *, redo: bool) -> TurnResult: ...
 
-    def transcribe(self, audio: IO[bytes]) -> Transcript: ...
+    def transcribe(self, audio: IO[bytes]) -> Iterator[Event]: ...
+
+    def interrupt(self) -> None: ...
 
 
 class ThroughServer:
@@ -36,12 +39,9 @@ class ThroughServer:
 
     def turn(self, text: str, audio: IO[bytes] | None, **options: Any) -> Iterator[Event]:
         options["session_id"] = SESSION
-        given: dict[str, Any] = {"json": options | {"text": text}}
         if audio:
-            given = {"params": options, "content": audio}
-        route = "turn/audio" if audio else "turn"
-        with self._client.stream("POST", route, headers={"Accept": EVENT_STREAM}, **given) as reply:
-            yield from map(TypeAdapter[Event](Event).validate_json, _lines(_checked(reply)))
+            return self._events("turn/audio", params=options, content=audio)
+        return self._events("turn", json=options | {"text": text})
 
     def confirm(self, pending_id: str, *, approve: bool) -> TurnResult:
         return self._result("confirm", id=pending_id, approve=approve)
@@ -49,9 +49,15 @@ class ThroughServer:
     def undo(self, *, redo: bool) -> TurnResult:
         return self._result("undo", redo=redo)
 
-    def transcribe(self, audio: IO[bytes]) -> Transcript:
-        reply = self._client.post("transcribe", content=audio)
-        return Transcript.model_validate_json(_checked(reply).content)
+    def transcribe(self, audio: IO[bytes]) -> Iterator[Event]:
+        return self._events("transcribe", content=audio)
+
+    def interrupt(self) -> None:
+        self._client.post(f"interrupt/{SESSION}")
+
+    def _events(self, route: str, **given: Any) -> Iterator[Event]:
+        with self._client.stream("POST", route, headers={"Accept": EVENT_STREAM}, **given) as reply:
+            yield from map(TypeAdapter[Event](Event).validate_json, _lines(_checked(reply)))
 
     def _result(self, route: str, **body: Any) -> TurnResult:
         reply = self._client.post(route, json=body | {"session_id": SESSION})
@@ -81,8 +87,7 @@ class InProcess:
     def turn(self, text: str, audio: IO[bytes] | None, **options: Any) -> Iterator[Event]:
         from agent.pipeline import TurnRequest
 
-        for batch in self._runtime.submit(TurnRequest(SESSION, text, audio, **options)).follow(0.5):
-            yield from batch
+        return _events(self._runtime.submit(TurnRequest(SESSION, text, audio, **options)))
 
     def confirm(self, pending_id: str, *, approve: bool) -> TurnResult:
         return self._runtime.confirm(SESSION, pending_id, approve=approve)
@@ -92,8 +97,25 @@ class InProcess:
 
         return self._runtime.submit(TurnRequest.undoing(SESSION, redo=redo)).wait()
 
-    def transcribe(self, audio: IO[bytes]) -> Transcript:
-        return self._runtime.transcribe(audio)
+    def transcribe(self, audio: IO[bytes]) -> Iterator[Event]:
+        from agent.transcribing import transcribe_in_background
+
+        job = Job("", "")
+        transcribe_in_background(self._runtime, audio, job)
+        try:
+            yield from _events(job)
+        finally:
+            job.cancel()
+
+    def interrupt(self) -> None:
+        if job := self._runtime.latest_job(SESSION):
+            job.cancel()
+
+
+def _events(job: Job) -> Iterator[Event]:
+    """Waits in short spells, because on Windows Ctrl-C does not end a wait."""
+    for batch in job.follow(0.5):
+        yield from batch
 
 
 @contextmanager
@@ -117,7 +139,7 @@ def _server_client(settings: Settings, stack: ExitStack) -> httpx.Client | None:
         token = settings.token.get_secret_value() if settings.token else ""
         client = httpx.Client(
             base_url=f"{url}/api/",
-            headers={"Authorization": f"Bearer {token}"} if token else {},
+            headers={b"Authorization": f"Bearer {token}".encode()} if token else {},
             timeout=None,
             trust_env=False,
             verify=_trusting_own_certificate(settings),

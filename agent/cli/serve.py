@@ -1,6 +1,11 @@
 """`sayso serve`"""
 
+import errno
+import os
 import socket
+import ssl
+import sys
+import threading
 import webbrowser
 from argparse import Namespace
 
@@ -10,7 +15,7 @@ import uvicorn
 from agent.api.guard import is_loopback
 from agent.runtime import Runtime
 from agent.server import app_parts, own_url
-from agent.settings import load_settings
+from agent.settings import Settings, load_settings
 from executors.errors import SaysoError
 
 USUAL_PORTS = range(8501, 8601)
@@ -20,10 +25,8 @@ def run(options: Namespace) -> int:
     settings = load_settings({"SAYSO_WORKSPACE": options.workspace} if options.workspace else {})
     if not is_loopback(options.host) and not settings.token:
         raise SaysoError(f"Serving on {options.host} lets other machines in, so set SAYSO_TOKEN.")
+    certificate, key = _tls_files(settings)
     listener = _listen(options.host, options.port)
-    certificate, key = (
-        file and str(file.expanduser()) for file in (settings.tls_cert, settings.tls_key)
-    )
     st.config.set_option("server.address", options.host)
     st.config.set_option("server.port", listener.getsockname()[1])
     st.config.set_option("server.sslCertFile", certificate)
@@ -36,11 +39,31 @@ def run(options: Namespace) -> int:
         ws_max_size=200_000_000,  # a microphone recording arrives as one message
         timeout_graceful_shutdown=2,
     )
-    print(f"Sayso is at {own_url()}\nIts workspace is {settings.workspace}", flush=True)
-    if not options.no_browser:
-        webbrowser.open(own_url())
+    if not options.no_browser and _has_desktop():
+        # Some browser commands return only when their window closes.
+        threading.Thread(target=webbrowser.open, args=[own_url()], daemon=True).start()
     uvicorn.Server(config).run([listener])
     return 0
+
+
+def _has_desktop() -> bool:
+    """Without one, `webbrowser` would start a text browser in this very terminal."""
+    signs = ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
+    return sys.platform != "linux" or any(map(os.environ.get, signs))
+
+
+def _tls_files(settings: Settings) -> tuple[str | None, str | None]:
+    certificate, key = (
+        str(file.expanduser()) if file else None for file in (settings.tls_cert, settings.tls_key)
+    )
+    if certificate or key:
+        try:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate or "", key)
+        except OSError as error:
+            raise SaysoError(
+                f"SAYSO_TLS_CERT and SAYSO_TLS_KEY must name a PEM certificate and its key: {error}"
+            ) from error
+    return certificate, key
 
 
 def _listen(host: str, port: int | None) -> socket.socket:
@@ -53,7 +76,8 @@ def _listen(host: str, port: int | None) -> socket.socket:
         else:
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             return listener
-    raise SaysoError(
-        f"Cannot listen on {host}, port {candidate}: {cause}. "
-        "Stop the program that uses the port, or choose another with --port."
-    )
+    if isinstance(cause, OSError) and cause.errno == errno.EADDRINUSE:
+        raise SaysoError(
+            f"Port {candidate} is taken. Stop the program that uses it, or choose another --port."
+        )
+    raise SaysoError(f"Cannot listen on {host}, port {candidate}: {cause}")

@@ -2,9 +2,11 @@
 
 import re
 import sys
+from collections.abc import Iterator
 
-from agent.cli.connection import Connection
-from agent.results import TurnResult
+from agent.cli.connection import Connection, ThroughServer
+from agent.results import Event, Progressed, TurnResult
+from executors.preview import describe
 
 EXIT_CODES = {"done": 0, "needs_confirmation": 3, "needs_input": 3}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -12,7 +14,21 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 def show(text: str, end: str = "\n") -> None:
     """Control characters from a file or a model must not drive the terminal."""
-    print(_CONTROL.sub("\ufffd", text), end=end, flush=True)
+    print(_CONTROL.sub("\ufffd", text.replace("\r\n", "\n")), end=end, flush=True)
+
+
+def with_progress(events: Iterator[Event], connection: Connection) -> Iterator[Event]:
+    """Passes the events on, and prints a line for each twentieth of a long wait."""
+    # A runtime of the command's own already logs how its models load.
+    subject = "" if isinstance(connection, ThroughServer) else "Transcribing"
+    shown = None
+    for event in events:
+        if isinstance(event, Progressed) and event.message.startswith(subject):
+            mark = event.message if event.fraction is None else int(20 * event.fraction)
+            if mark != shown:
+                print(event.message, file=sys.stderr)
+            shown = mark
+        yield event
 
 
 def conclude(
@@ -28,22 +44,37 @@ def conclude(
         result = connection.confirm(result.pending.id, approve=True)
     if as_json:
         print(result.model_dump_json())
-        return EXIT_CODES.get(result.status, 1)
+    else:
+        _show_result(result, streamed)
+    if pending := result.pending:
+        can_ask, approved = sys.stdin.isatty() and not as_json, False
+        try:
+            approved = can_ask and _ask()
+        finally:
+            # Left waiting in a server, the change could ride along with a later `--yes`.
+            settled = connection.confirm(pending.id, approve=approved)
+        if can_ask:
+            result = settled
+            show(result.answer_text)
+        else:
+            print("Nothing was changed: approve in a terminal, or pass --yes.", file=sys.stderr)
+    return EXIT_CODES.get(result.status, 1)
+
+
+def _show_result(result: TurnResult, streamed: str) -> None:
     for step in result.steps:
         is_shown = step.output in streamed or step.output in result.answer_text
         if not is_shown and not (result.pending or result.changes):
             show(step.output.rstrip("\n"))
     for change in result.pending.changes if result.pending else []:
-        show(f"{change.kind} {change.path}\n{change.diff}".rstrip())
+        heading = describe([change], done=False).spoken_in(result.language)
+        show(f"{heading}\n{change.diff}".rstrip())
     if result.answer_text not in streamed:
         show(result.answer_text)
-    if result.pending and sys.stdin.isatty():
-        try:
-            approved = input("[y/N] ").strip().lower() in ("y", "yes", "是", "好")
-        except EOFError:
-            approved = False
-        result = connection.confirm(result.pending.id, approve=approved)
-        show(result.answer_text)
-    elif result.pending:
-        print("Nothing was changed: approval needs a terminal, or --yes.", file=sys.stderr)
-    return EXIT_CODES.get(result.status, 1)
+
+
+def _ask() -> bool:
+    try:
+        return input("[y/N] ").strip().lower() in ("y", "yes", "是", "好")
+    except EOFError:
+        return False

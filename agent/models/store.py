@@ -1,15 +1,15 @@
 """Downloads models by name and converts each one once."""
 
 import hashlib
-import io
+import os
 import re
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from executors.errors import SaysoError
 
@@ -32,53 +32,63 @@ class ModelStore:
         files: Sequence[str] = WEIGHT_FILES,
     ) -> Path:
         """The folder that `convert(source, target)` made of a hub repository or a local folder."""
-        local = Path(name).expanduser()
-        label = name
-        if local.is_absolute():
-            if not local.is_dir():
-                raise SaysoError(f"The model folder {local} does not exist.")
-            label = f"{local.name}-{_stamp(local)}"
+        local = _local_folder(name)
+        label = f"{local.name}-{_stamp(local)}" if local else name
         target = self.root / re.sub(r"[^\w.-]", "--", f"{label}-{variant}")
         if target.is_dir():
             return target
         self.root.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{target}.lock"):
+        with self._lock(name, target):
             if not target.is_dir():
-                source = local if local.is_absolute() else self._download(name, files)
+                source = local or self._download(name, files)
                 self.report(f"Converting {name}, once", None)
-                # The rename publishes the model, so an interrupted conversion is never loaded.
-                partial = Path(f"{target}.partial")
-                shutil.rmtree(partial, ignore_errors=True)
-                partial.mkdir()
-                convert(source, partial)
-                partial.rename(target)
+                with _published_whole(target) as partial:
+                    convert(source, partial)
         return target
 
-    def _download(self, name: str, files: Sequence[str]) -> Path:
-        from huggingface_hub import snapshot_download
-        from tqdm.auto import tqdm
-
-        report = self.report
-
-        class Progress(tqdm):  # type: ignore[type-arg]
-            def __init__(self, *args: Any, **options: Any) -> None:
-                options.pop("name", None)
-                options |= {"disable": False, "file": io.StringIO()}
-                super().__init__(*args, **options)
-
-            def display(self, msg: str | None = None, pos: int | None = None) -> None:
-                if self.unit == "B" and self.total:
-                    size = f"{self.n / 1e6:,.0f} of {self.total / 1e6:,.0f} MB"
-                    report(f"Downloading {name}: {size}", min(1, self.n / self.total))
-
-        report(f"Downloading {name}", None)
+    def _lock(self, name: str, target: Path) -> AbstractContextManager[object]:
+        lock = FileLock(f"{target}.lock")
         try:
-            return Path(snapshot_download(name, allow_patterns=list(files), tqdm_class=Progress))
-        except Exception as error:
-            raise SaysoError(
-                f"Could not download {name} from Hugging Face ({str(error).splitlines()[0]}). "
-                "Check the name and the network, or name a local folder instead."
-            ) from error
+            return lock.acquire(blocking=False)
+        except Timeout:
+            self.report(f"Waiting for another process that is preparing {name}", None)
+            return lock.acquire()
+
+    def _download(self, name: str, files: Sequence[str]) -> Path:
+        from agent.models.download import download
+
+        def report(fetched: int, total: int) -> None:
+            size = f"{fetched / 1e6:,.0f} of {total / 1e6:,.0f} MB"
+            self.report(f"Downloading {name}: {size}", fetched / max(total, 1))
+
+        self.report(f"Looking up {name}", None)
+        return download(name, files, report)
+
+
+@contextmanager
+def _published_whole(target: Path) -> Iterator[Path]:
+    """A folder to fill. It gets its name last, so an interrupted conversion is never loaded."""
+    partial = Path(f"{target}.partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    partial.mkdir()
+    try:
+        yield partial
+        for file in filter(Path.is_file, partial.rglob("*")):
+            with file.open("r+b") as written:
+                os.fsync(written.fileno())
+        partial.rename(target)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def _local_folder(name: str) -> Path | None:
+    """`owner/model` is always a hub name, whatever the working directory holds."""
+    folder = Path(name).expanduser()
+    if not (folder.is_absolute() or name.startswith(".")):
+        return None
+    if not folder.is_dir():
+        raise SaysoError(f"The model folder {folder} does not exist.")
+    return folder.resolve()
 
 
 def _stamp(folder: Path) -> str:
