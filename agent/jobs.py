@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from agent.results import Event, Finished, Progressed, TurnResult
+from agent.results import BackendUse, Event, Finished, Progressed, TurnResult
 from executors.errors import Cancelled
 
 
@@ -14,11 +14,12 @@ class Job:
         self.result = TurnResult(turn_id=turn_id, session_id=session_id)
         self.progress: Progressed | None = None
         self.latency_ms: dict[str, float] = {}
+        self.backends: list[BackendUse] = []
         self.finished = False
         self._started = time.perf_counter()
         self._events: list[Event] = []
         self._changed = threading.Condition()
-        self._cancelled = False
+        self._cancelled = threading.Event()
 
     def emit(self, event: Event) -> None:
         with self._changed:
@@ -49,10 +50,17 @@ class Job:
         return self.result
 
     def cancel(self) -> None:
-        self._cancelled = True
+        self._cancelled.set()
+
+    @property
+    def cancelled(self) -> bool:
+        return self._cancelled.is_set()
 
     def stop_if_cancelled(self) -> None:
-        if self._cancelled:
+        self.pause(0)
+
+    def pause(self, seconds: float) -> None:
+        if self._cancelled.wait(seconds):
             raise Cancelled
 
     @contextmanager

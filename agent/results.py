@@ -14,6 +14,7 @@ Status = Literal[
 ]
 State = Literal["IDLE", "LISTENING", "THINKING", "SPEAKING", "TRANSFERRING", "CLOSED"]
 Stage = Literal["transcript", "intent", "action"]
+Role = Literal["stt", "llm"]
 
 
 class Word(BaseModel):
@@ -25,6 +26,16 @@ class Transcript(BaseModel):
     text: str = ""
     language: str = ""
     words: list[Word] = []
+
+
+class BackendUse(BaseModel):
+    """One backend's part in a turn."""
+
+    role: Role
+    name: str
+    model: str
+    passed_over: str = Field(default="", description="Why it gave no answer; empty if it did.")
+    left_machine: bool = Field(default=False, description="A request went to another machine.")
 
 
 class Pending(BaseModel):
@@ -54,6 +65,7 @@ class TurnResult(BaseModel):
     sources: list[dict[str, str | float]] = []
     handoff_ticket: dict[str, str] | None = None
     audio_chunks: int = 0
+    backends: list[BackendUse] = []
     latency_ms: dict[str, float] = {}
 
     def apply(self, event: "Event") -> "TurnResult":

@@ -71,6 +71,13 @@ class Runtime:
     def engines(self) -> Engines:
         return self.services.engines
 
+    def reconfigure(self, **changes: object) -> None:
+        """Switches backends, models or keys. Turns that have begun keep the ones they had."""
+        with self._lock:
+            settings = self.settings.changed(**changes)
+            engines = self.engines.switched(self.settings, settings)
+            self.services = replace(self.services, settings=settings, engines=engines)
+
     def submit(self, request: TurnRequest) -> Job:
         """Starts a turn, which runs to its end whether or not anyone follows it."""
         request = replace(request, turn_id=request.turn_id or uuid.uuid4().hex)
@@ -153,6 +160,7 @@ class Runtime:
                 job.latency_ms["queue_ms"] = job.elapsed_ms
                 result = Turn(self.services, session, request, job).run()
                 result.state = "IDLE"
+                result.backends = job.backends
                 result.latency_ms = job.latency_ms | {"turn_total_ms": job.elapsed_ms}
                 if not request.plan_only:
                     self._store(session, result)

@@ -1,24 +1,40 @@
 """Settings, from the environment and Sayso's own `.env`."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 import platformdirs
 import psutil
-from dotenv import dotenv_values
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+)
 
+from agent.env_file import read_variables
 from executors.errors import SaysoError
 
 _PACKAGE_PARENT = Path(__file__).resolve().parents[1]
 CHECKOUT = _PACKAGE_PARENT if (_PACKAGE_PARENT / "run.sh").exists() else None
 
+SpeechBackend = Literal["local", "openai", "groq", "transformers"]
+ModelBackend = Literal["local", "anthropic", "openai", "groq", "ollama"]
+
+_PROVIDERS_OWN = re.compile(r".*_api_key|.*_base_url|ollama_host")
+_READ_BY_LIBRARIES = re.compile(r"HF_\w+|(?:HTTPS?|ALL|NO)_PROXY|SSL_CERT_FILE", re.IGNORECASE)
+
 
 def _split(value: Any) -> Any:
     if isinstance(value, str):
-        return [part.strip().lower() for part in value.split(",") if part.strip()]
+        return list(dict.fromkeys(re.findall(r"[^,\s]+", value.lower())))
     return value
 
 
@@ -26,50 +42,138 @@ def _cores() -> int:
     return min(8, psutil.cpu_count(logical=False) or 2)
 
 
-Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
-Names = Annotated[tuple[str, ...], BeforeValidator(_split), Field(min_length=1)]
+def _absolute(path: Path, info: ValidationInfo) -> Path:
+    """A relative path in a `.env` starts at that file, so it holds in any working directory."""
+    start: Path = (info.context or {}).get(variable(info.field_name or ""), Path())
+    return (start / os.path.expanduser(path)).resolve()
+
+
+def _name_or_path(model: str, info: ValidationInfo) -> str:
+    """`owner/model` is a hub name whatever the disk holds, so a folder is `./owner/model`."""
+    is_path = model.startswith((".", "~")) or model.lower().endswith(".gguf")
+    return str(_absolute(Path(model), info)) if is_path else model
+
+
+def _language(code: str) -> str:
+    if not re.fullmatch("[a-z]{2,3}", code):
+        raise ValueError("Input should be language codes such as en, zh or de")
+    return code
+
+
+def _key(key: SecretStr) -> SecretStr:
+    if not re.fullmatch("[!-~]+", key.get_secret_value()):
+        raise ValueError("A key has only ASCII characters and no spaces; copy it again")
+    return key
+
+
+def _url(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        is_usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:  # its message would quote the address, which may hold a password
+        is_usable = False
+    if not is_usable:
+        raise ValueError("Input should be an address such as http://localhost:8000")
+    return url.rstrip("/")
+
+
+def _ollama_url(host: str) -> str:
+    """Ollama's own variable may leave out the scheme, the host or the port."""
+    if "://" in host:
+        return _url(host)
+    host = f"127.0.0.1{host}" if host.startswith(":") else host
+    return _url(f"http://{host}" if re.search(r":\d", host) else f"http://{host}:11434")
+
+
+Place = Annotated[Path, AfterValidator(_absolute)]
+Model = Annotated[str, Field(min_length=1, max_length=500), AfterValidator(_name_or_path)]
+Language = Annotated[str, AfterValidator(_language)]
+Key = Annotated[SecretStr, AfterValidator(_key)]
+Url = Annotated[str, AfterValidator(_url)]
+_LIST = BeforeValidator(_split)
 
 
 class Settings(BaseModel, frozen=True, validate_default=True):
-    """Each field is the variable SAYSO_<NAME>; `.env.example` describes them."""
+    """`variable` gives each field's name in the environment; `.env.example` describes them."""
 
-    workspace: Folder = CHECKOUT / "output" if CHECKOUT else Path("~/Sayso")
-    home: Folder = platformdirs.user_data_path("sayso", appauthor=False)
-    models: Folder = platformdirs.user_cache_path("sayso", appauthor=False) / "models"
-    stt: Names = ("local",)
-    llm: Names = ("local",)
-    languages: Names = ("en", "zh")
+    workspace: Place = CHECKOUT / "output" if CHECKOUT else Path("~/Sayso")
+    home: Place = platformdirs.user_data_path("sayso", appauthor=False)
+    models: Place = platformdirs.user_cache_path("sayso", appauthor=False) / "models"
+    stt: Annotated[tuple[SpeechBackend, ...], Field(min_length=1), _LIST] = ("local",)
+    llm: Annotated[tuple[ModelBackend, ...], Field(min_length=1), _LIST] = ("local",)
+    languages: Annotated[tuple[Language, ...], Field(min_length=1), _LIST] = ("en", "zh")
     planner: Literal["fast", "llm"] = "fast"
-    whisper_model: str = "small"
-    local_model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-    planner_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    whisper_model: Model = "small"
+    local_model: Model = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    planner_model: Model = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    transformers_model: Model = "openai/whisper-small"
     context_tokens: int = Field(default=4096, ge=4096, le=1_000_000)
     device: Literal["auto", "cpu"] = "auto"
     threads: int = Field(default_factory=_cores, ge=1, le=256)
+    timeout_seconds: float | None = Field(default=None, gt=0, le=3600)
+    anthropic_model: str = "claude-haiku-5-5"
+    anthropic_api_key: Key | None = None
+    anthropic_base_url: Url = "https://api.anthropic.com"
+    openai_model: str = "gpt-6-luna"
+    openai_stt_model: str = "gpt-transcribe"
+    openai_api_key: Key | None = None
+    openai_base_url: Url = "https://api.openai.com/v1"
+    groq_model: str = "openai/gpt-oss-120b"
+    groq_stt_model: str = "whisper-large-v3-turbo"
+    groq_api_key: Key | None = None
+    groq_base_url: Url = "https://api.groq.com"
+    ollama_model: str = ""
+    ollama_api_key: Key | None = None
+    ollama_host: Annotated[str, AfterValidator(_ollama_url)] = "http://127.0.0.1:11434"
     token: SecretStr | None = None
-    hosts: Annotated[tuple[str, ...], BeforeValidator(_split)] = ()
-    tls_cert: Path | None = None
-    tls_key: Path | None = None
+    hosts: Annotated[tuple[str, ...], _LIST] = ()
+    tls_cert: Place | None = None
+    tls_key: Place | None = None
+
+    def changed(self, **changes: object) -> "Settings":
+        return _validated(dict(self) | changes, {})
+
+
+def variable(field: str) -> str:
+    """Keys and addresses keep the names that the providers' own tools use."""
+    return field.upper() if _PROVIDERS_OWN.fullmatch(field) else f"SAYSO_{field.upper()}"
 
 
 def load_settings(overrides: Mapping[str, str] | None = None) -> Settings:
     """The environment wins over the checkout's `.env`, and that over the one in SAYSO_HOME."""
-    given = {**(_read(CHECKOUT / ".env") if CHECKOUT else {}), **os.environ, **(overrides or {})}
-    home = Path(given.get("SAYSO_HOME") or Settings.model_fields["home"].default).expanduser()
-    given = _read(home / ".env") | given
-    values = {
-        name: value
-        for name in Settings.model_fields
-        if (value := given.get(f"SAYSO_{name.upper()}", "").strip())
-    }
+    given, folders = given_variables(overrides)
+    for name in filter(_READ_BY_LIBRARIES.fullmatch, folders):
+        os.environ[name] = given[name]
+    values = {name: given.get(variable(name)) for name in Settings.model_fields}
+    return _validated({name: value for name, value in values.items() if value}, folders)
+
+
+def given_variables(
+    overrides: Mapping[str, str] | None = None,
+) -> tuple[dict[str, str], dict[str, Path]]:
+    """Every variable that has a value, and for those that a `.env` gave, that file's folder."""
+    environment = {**os.environ, **(overrides or {})}
+    given = {name: value.strip() for name, value in environment.items() if value.strip()}
+    folders: dict[str, Path] = {}
+
+    def add(folder: Path) -> None:
+        for name, value in read_variables(folder / ".env").items():
+            if name not in given:
+                given[name], folders[name] = value.strip(), folder
+
+    if CHECKOUT:
+        add(CHECKOUT)
+    home = given.get("SAYSO_HOME") or Settings.model_fields["home"].default
+    add((folders.get("SAYSO_HOME", Path()) / os.path.expanduser(home)).resolve())
+    return given, folders
+
+
+def _validated(values: Mapping[str, object], folders: Mapping[str, Path]) -> Settings:
     try:
-        return Settings.model_validate(values)
+        return Settings.model_validate(values, context=folders)
     except ValidationError as error:
-        problems = (f"SAYSO_{str(e['loc'][0]).upper()}: {e['msg']}." for e in error.errors())
-        raise SaysoError(" ".join(problems)) from None
-
-
-def _read(file: Path) -> dict[str, str]:
-    return {
-        name: value for name, value in dotenv_values(file, encoding="utf-8-sig").items() if value
-    }
+        problems: dict[str, str] = {}
+        for problem in error.errors():
+            message = problem["msg"].removeprefix("Value error, ")
+            problems.setdefault(variable(str(problem["loc"][0])), message)
+        raise SaysoError(" ".join(f"{name}: {why}." for name, why in problems.items())) from None

@@ -47,6 +47,8 @@ def parser() -> argparse.ArgumentParser:
 
     models = command("models", "download and convert the selected models")
     models.add_argument("action", choices=["pull"])
+
+    command("doctor", "check the models, disk, workspace and selected backends")
     return cli
 
 

@@ -3,19 +3,29 @@
 import json
 from argparse import Namespace
 
+from agent.backends.failover import Failover
 from agent.engines import Engines
+from agent.loading import Loading
 from agent.settings import load_settings
 
 
 def run(options: Namespace) -> int:
-    """Loading each model, not only fetching it, proves that a later start will work offline."""
+    """Loading each model, not only fetching it, proves that a later start will work offline.
+    Fallbacks are included, since they are wanted just when the network has gone."""
     settings = load_settings()
-    engines = Engines.selected_by(settings)
-    for engine in engines.all:
-        engine.start()
-        engine.wait()
+    models: list[Loading[object]] = []
+    for engine in Engines.selected_by(settings).all:
+        if isinstance(engine, Failover):
+            own = (backend for backend in engine.backends if not backend.choice.service)
+            models += [Loading(f"{it.choice.name} {engine.name}", it.load) for it in own]
+        else:
+            models.append(engine)
+    for model in models:
+        model.start()
+        model.wait()
+    ready = all(model.state == "ready" for model in models)
     if options.json:
-        print(json.dumps({engine.name: engine.message for engine in engines.all}))
-    elif engines.ready:
+        print(json.dumps({model.name: model.message for model in models}))
+    elif ready:
         print(f"The models are ready in {settings.models}")
-    return int(not engines.ready)
+    return int(not ready)

@@ -8,6 +8,8 @@ from typing import Any
 
 import xllamacpp
 
+from agent.backends.faults import BackendFailed
+from agent.llm.requests import chat_messages
 from agent.models.store import WEIGHT_FILES, ModelStore
 from agent.settings import Settings
 from executors.errors import CutOff, SaysoError
@@ -30,7 +32,7 @@ class LocalModel:
 
     def write(self, prompt: Prompt, watch: Watch) -> str:
         request: dict[str, Any] = {
-            "messages": [{"role": "system", "content": prompt.system}, *prompt.messages],
+            "messages": chat_messages(prompt),
             "max_tokens": prompt.max_tokens,
             "temperature": 0,
             "stream": True,
@@ -58,7 +60,7 @@ class _Stream:
     def take(self, chunk: dict[str, Any]) -> bool:
         try:
             if "error" in chunk:
-                raise SaysoError(f"The local model failed: {chunk['error']['message']}")
+                raise BackendFailed(f"The model failed: {chunk['error']['message']}", rest=0)
             (choice,) = chunk["choices"]
             if choice["finish_reason"] == "length":
                 raise CutOff

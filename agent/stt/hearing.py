@@ -26,7 +26,11 @@ def hear(
             job.report(f"Transcribing part {number + 1} of {len(pieces)}", number / len(pieces))
         with job.timing("asr_ms"):
             heard.append(recogniser.recognise(piece, languages, hints))
-    heard = [part for part in heard if any(character.isalnum() for character in part.text)]
+    return joined(heard)
+
+
+def joined(parts: Sequence[Transcript]) -> Transcript:
+    heard = [part for part in parts if any(character.isalnum() for character in part.text)]
     if not heard:
         return Transcript()
     return Transcript(
