@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sysconfig
@@ -23,11 +22,6 @@ def environment(folder, **more):
     }
     places = {"SAYSO_WORKSPACE": str(folder / "workspace"), "SAYSO_HOME": str(folder / "home")}
     return kept | places | more
-
-
-def chromium(playwright):
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-    return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
 
 
 def eventually(find, seconds=120):
@@ -59,7 +53,12 @@ class Server:
         except BaseException:
             self.process.kill()
             raise
-        self.api = httpx.Client(base_url=f"{self.url}/api/", timeout=1800, trust_env=False)
+        self.api = httpx.Client(
+            base_url=f"{self.url}/api/",
+            headers={"Connection": "close"},
+            timeout=1800,
+            trust_env=False,
+        )
         return self
 
     def __exit__(self, *_):

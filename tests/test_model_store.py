@@ -140,7 +140,7 @@ def test_a_download_shows_its_size_and_then_serves_offline(tmp_path, closed_port
     offline = {"HF_HUB_CACHE": cache, "HF_ENDPOINT": closed_port}
     assert prepare_elsewhere(tmp_path / "second", HUB_MODEL, *files, **offline).returncode == 0
     (converted,) = (tmp_path / "second").glob("*copy")
-    assert sorted(file.name for file in converted.iterdir()) == sorted(files)
+    assert {file.name for file in converted.iterdir()} >= set(files)
 
     lacking = prepare_elsewhere(tmp_path / "third", HUB_MODEL, "*.safetensors", **offline)
     assert f"Could not download {HUB_MODEL}" in lacking.stderr

@@ -141,11 +141,13 @@ def _server_client(settings: Settings, stack: ExitStack) -> httpx.Client | None:
             base_url=f"{url}/api/",
             headers={b"Authorization": f"Bearer {token}".encode()} if token else {},
             timeout=None,
+            # While the user reads a diff, the server closes an idle connection.
+            limits=httpx.Limits(max_keepalive_connections=0),
             trust_env=False,
             verify=_trusting_own_certificate(settings),
         )
         stack.enter_context(client)
-        if client.get("health", timeout=3).json().get("workspace_id") == workspace_key(settings):
+        if client.get("health", timeout=20).json().get("workspace_id") == workspace_key(settings):
             return client
     return None
 
@@ -155,5 +157,5 @@ def _trusting_own_certificate(settings: Settings) -> ssl.SSLContext:
     context.check_hostname = False  # it is reached by address, whatever name it was issued for
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     if settings.tls_cert:
-        context.load_verify_locations(settings.tls_cert.expanduser())
+        context.load_verify_locations(settings.tls_cert)
     return context

@@ -54,7 +54,7 @@ def _has_desktop() -> bool:
 
 def _tls_files(settings: Settings) -> tuple[str | None, str | None]:
     certificate, key = (
-        str(file.expanduser()) if file else None for file in (settings.tls_cert, settings.tls_key)
+        str(file) if file else None for file in (settings.tls_cert, settings.tls_key)
     )
     if certificate or key:
         try:
