@@ -29,6 +29,7 @@ class LocalModel:
             self._server = xllamacpp.Server(_parameters(file, settings))
         except RuntimeError as error:
             raise SaysoError(f"{file} could not be loaded as a GGUF model: {error}") from error
+        self.write(Prompt.single("Be brief.", "Hello", 16), lambda _text: True)
 
     def write(self, prompt: Prompt, watch: Watch) -> str:
         request: dict[str, Any] = {
@@ -78,6 +79,8 @@ def _parameters(file: Path, settings: Settings) -> xllamacpp.CommonParams:
     parameters.n_parallel = 1
     parameters.cache_ram_mib = PREFIX_CACHE_MIB
     parameters.verbosity = 0
+    # The library's own warm-up holds the GIL, which freezes the page. A first request does not.
+    parameters.warmup = False
     parameters.cpuparams.n_threads = parameters.cpuparams_batch.n_threads = settings.threads
     # Weights are repacked for the CPU, and a mapped file would stay resident beside the copy.
     parameters.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
