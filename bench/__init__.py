@@ -1,0 +1,1 @@
+"""Benchmarks: `python -m bench NAME`. SAYSO_* settings choose the models and the threads."""

@@ -1,0 +1,73 @@
+"""Measures Sayso and prints Markdown. SAYSO_* settings choose the models and the threads."""
+
+import argparse
+import importlib
+import sys
+from pathlib import Path
+
+from executors.errors import SaysoError
+
+
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def parser() -> argparse.ArgumentParser:
+    cli = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    names = cli.add_subparsers(dest="name", metavar="NAME", required=True)
+
+    def benchmark(name: str, summary: str, *, samples: bool = True) -> argparse.ArgumentParser:
+        own = names.add_parser(name, help=summary, description=summary)
+        if samples:
+            own.add_argument("--limit", type=count, metavar="N", help="a seeded sample of N inputs")
+            own.add_argument("--seed", type=int, default=0, help="default 0")
+        return own
+
+    speech = benchmark("speech", "file bytes to text, against faster-whisper and transformers")
+    speech.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        metavar="FOLDER",
+        help="holds manifest.jsonl with file, duration_s and text; default: synthesised commands",
+    )
+    speech.add_argument(
+        "--nonspeech", type=Path, metavar="FOLDER", help="instead, count the clips that yield text"
+    )
+    command = benchmark("command", "a recording to its proposed change, against Whisper + Ollama")
+    for own in speech, command:
+        systems = ["sayso", "faster-whisper", "transformers"]
+        own.add_argument("--systems", nargs="+", choices=systems, default=systems)
+        own.add_argument(
+            "--beams", type=count, default=5, help="for the peers; 5 is the default of both"
+        )
+        own.add_argument("--json", type=Path, metavar="FILE", help="write each clip's results")
+
+    planning = benchmark("planning", "the planner's speed, or what it makes of any utterances")
+    planning.add_argument(
+        "--utterances", type=Path, metavar="FILE", help="JSON Lines with text and label"
+    )
+    planning.add_argument(
+        "--skip-labels", nargs="+", default=[], metavar="PREFIX", help="leave these labels out"
+    )
+    planning.add_argument("--proposals", action="store_true", help="list the proposed changes")
+
+    interfaces = benchmark("interfaces", "the API, the command line and memory", samples=False)
+    interfaces.add_argument("--runs", type=count, default=5, metavar="N", help="default 5")
+    return cli
+
+
+def main() -> None:
+    options = parser().parse_args()
+    try:
+        importlib.import_module(f"bench.{options.name}").run(options)
+    except ModuleNotFoundError as error:
+        sys.exit(f"bench: {error.name} is missing. Install the extra: pip install -e '.[bench]'")
+    except (SaysoError, OSError) as error:
+        sys.exit(f"bench: {error}")
+
+
+if __name__ == "__main__":
+    main()
