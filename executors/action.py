@@ -14,6 +14,7 @@ from executors.errors import NeedsInput, Phrase, Refused
 from executors.journal import Journal
 from executors.plan import IT, THEM, Memory
 from executors.stage import Stage, missing
+from executors.text_files import TextFile
 from executors.text_model import Message, TextModel
 
 
@@ -45,6 +46,8 @@ class Outcome:
     paths: list[str] = field(default_factory=list)
     """What the step acted on, which "it" means from here on."""
     needs_approval: bool = True
+    reply_if_asking: Phrase | None = None
+    """Takes the place of a `reply` that is true only once the command is committed."""
 
 
 @dataclass
@@ -60,16 +63,28 @@ class Context:
     """Takes the step's output so far. Raises `Cancelled` once the turn is stopped."""
     renamed: dict[str, str] = field(default_factory=dict)
     """Names that were taken, and the free ones that this command's new files got instead."""
+    read_private: bool = False
+    """Whether a hidden or ignored file was read, so that any output may stem from it."""
+
+    def read(self, path: str) -> TextFile:
+        self.read_private |= self.stage.is_private(path)
+        return self.stage.read_text(path)
 
     def folder(self, folder: str) -> str:
         if folder == IT and not self.memory.folder:
             raise NeedsInput("Which folder?", "哪个文件夹？", "folder")
         return self.stage.confine(self.memory.folder if folder == IT else folder)
 
-    def existing_folder(self, folder: str) -> str:
+    def visible_folder(self, folder: str) -> str:
+        """An existing folder to look through. An empty answer for a private one would be untrue."""
         path = self.folder(folder)
         if not self.stage.is_folder(path):
             raise Refused(f"There is no folder {path}.", f"没有 {path} 这个文件夹。")
+        if self.stage.is_private(path):
+            raise Refused(
+                f"{path} is hidden or ignored, so I don't look through it. Name a file in it.",
+                f"{path} 是隐藏或被忽略的文件夹，我不会查看它。请说出其中的文件名。",
+            )
         return path
 
     def new_file(self, path: str, folder: str, *, overwrite: bool) -> str:
@@ -96,7 +111,7 @@ class Context:
             raise NeedsInput("Which file?", "哪个文件？", "path")
         folder, pattern = posixpath.split(path)
         if "*" in pattern:
-            folder = self.existing_folder(folder)
+            folder = self.visible_folder(folder)
             found = [
                 inside
                 for inside, is_folder in self.stage.visible(folder).items()

@@ -33,6 +33,9 @@ def run_steps(
         except (SaysoError, OSError):
             changed(index, step.model_copy(update={"status": "failed"}))
             raise
+        if action.effect == "read":
+            outcome.needs_approval = False
+            context.memory.output = ""  # "that" must not reach past a step that found nothing
         _remember(context, outcome, keep_paths=any(earlier.paths for earlier in outcomes))
         outcomes.append(outcome)
         done = Step(
@@ -44,13 +47,17 @@ def run_steps(
             syntax=outcome.syntax,
         )
         changed(index, done)
+    if any(outcome.needs_approval for outcome in outcomes):
+        for outcome in outcomes:
+            outcome.reply = outcome.reply_if_asking or outcome.reply
     return outcomes
 
 
 def _remember(context: Context, outcome: Outcome, *, keep_paths: bool) -> None:
     memory = context.memory
     if outcome.paths:
-        earlier = [path for path in memory.paths if keep_paths and path not in outcome.paths]
+        again = set(outcome.paths)
+        earlier = [path for path in memory.paths if keep_paths and path not in again]
         memory.paths = [path for path in earlier if context.stage.exists(path)] + outcome.paths
         last = outcome.paths[-1]
         folder = last if context.stage.is_folder(last) else posixpath.dirname(last)
@@ -62,9 +69,9 @@ def _remember(context: Context, outcome: Outcome, *, keep_paths: bool) -> None:
 def lasting_memory(context: Context) -> Memory:
     """What later turns may refer to. Private files reach a model only in the turn naming them."""
     memory = context.memory
-    if any(map(context.stage.workspace.listings.is_private, memory.paths)):
+    if any(map(context.stage.is_private, memory.paths)):
         return Memory(folder=memory.folder)
-    if len(memory.output) > MAX_SHOWN_CHARACTERS:
+    if context.read_private or len(memory.output) > MAX_SHOWN_CHARACTERS:
         return Memory(paths=memory.paths, folder=memory.folder)
     return memory
 

@@ -6,18 +6,21 @@ from dataclasses import replace
 
 from executors.action import Context
 from executors.errors import CutOff, Refused
-from executors.text_model import Message, Prompt, most_tokens
+from executors.text_model import Message, Prompt
 
 _OPENING_FENCE = re.compile(r"^ {0,3}(`{3,})[^`\n]*\n", re.MULTILINE)
 _DEFINITION = re.compile(
-    r"^[ \t]*(?:(?:export|default|public|private|static|async|pub|final) )*"
-    r"(?:def|class|function|func|fn|struct|interface) +(\w+)",
+    r"^[ \t]*(?:(?:export|default|public|private|static|async|pub|final) )*(?:"
+    r"(?:def|class|function|func|fn|fun|struct|interface) +(?:\([^)\n]*\) )?(\w+)"
+    r"|const (\w+) = (?:async )?(?:function|\([^)\n]*\) =>|\w+ =>)"
+    r"|(?:[\w:<>\[\],]+[ *&]+)*(?!(?:if|for|while|switch|catch)\b)(\w+) ?\([^;()\n]*\)\s*\{)",
     re.MULTILINE,
 )
+_TALK = re.compile(r"\s*(?:Sure|Certainly|Of course|Here(?: is|'s| are)|Sorry|I(?:'m| am| can))\b")
 
 
 def definitions(code: str) -> list[str]:
-    return _DEFINITION.findall(code)
+    return ["".join(names) for names in _DEFINITION.findall(code)]
 
 
 def first_block(reply: str) -> tuple[str, bool]:
@@ -40,24 +43,22 @@ def write_checked(context: Context, prompt: Prompt, fault_in: Callable[[str], st
     fault: str | None = None
     for _ in range(2):
         try:
-            code = first_block(context.model.write(_warned(prompt, fault), watch))[0]
+            reply = context.model.write(_warned(prompt, fault), watch)
         except CutOff:
             fault = "it ran past the length limit"
             continue
-        code = code.strip("\n").rstrip() + "\n"
-        if not (fault := fault_in(code) if code.strip() else "it was empty"):
+        code = first_block(reply)[0].strip("\n").rstrip() + "\n"
+        if not code.strip():
+            fault = "it was empty"
+        elif _TALK.match(reply) and not _OPENING_FENCE.search(reply):
+            fault = "it had no fenced block"
+        elif not (fault := fault_in(code)):
             return code
     raise Refused(
         f"The model's answer was unusable twice ({fault}), so nothing was changed. "
         "Try other words, a smaller request or a stronger model.",
         f"模型两次给出的结果都不能用（{fault}），所以没有改动。请换个说法或换更强的模型。",
     )
-
-
-def room_for_reply(context: Context, prompt: Prompt) -> int:
-    """Tokens left in the model's window, with some kept for the chat template and a warning."""
-    text = prompt.system + "".join(message["content"] for message in prompt.messages)
-    return context.model.context_tokens - most_tokens(text) - 150
 
 
 def _warned(prompt: Prompt, fault: str | None) -> Prompt:

@@ -6,7 +6,7 @@ import prompts
 from executors.action import Action, Context
 from executors.errors import NeedsInput, Refused
 from executors.key_sentences import is_chinese
-from executors.text_model import Prompt, Watch
+from executors.text_model import Prompt, Watch, fitted
 
 _SMALL_WORDS = frozenset(
     "a an the that which to of for in and with me my some simple function script program code "
@@ -25,18 +25,17 @@ class WritesContent(Action):
         if self.about:
             require_chinese(context, self.about)
             request = self.about if is_chinese(self.about) else f"Write this: {self.about}"
-            prompt = Prompt.single(prompts.load("compose.txt"), request[:2000], 1500)
-            return context.model.write(prompt, showing(context)).strip()
-        return previous_output(context, "content") if self.from_previous else ""
+            prompt = Prompt.single(prompts.load("compose.txt"), request, 1500)
+            text = context.model.write(fitted(context.model, prompt), _showing(context)).strip()
+            if not text:
+                raise Refused("The model wrote nothing. Try other words.", "模型没有写出内容。")
+            return text
+        if self.from_previous and not context.memory.output:
+            raise NeedsInput("What text should I use?", "要用什么内容？", "content")
+        return context.memory.output if self.from_previous else ""
 
 
-def previous_output(context: Context, parameter: str) -> str:
-    if not context.memory.output:
-        raise NeedsInput("What text should I use?", "要用什么内容？", parameter)
-    return context.memory.output
-
-
-def showing(context: Context) -> Watch:
+def _showing(context: Context) -> Watch:
     def watch(text: str) -> bool:
         context.show(text)
         return False

@@ -17,6 +17,7 @@ class Fingerprint(NamedTuple):
     size: int = 0
     content: str = ""
     """A hash; for a large file its modification time, and for a link its target."""
+    mode: int = 0
 
 
 FOLDER = Fingerprint("folder")
@@ -33,9 +34,9 @@ def fingerprint(path: Path) -> Fingerprint | None:
         return Fingerprint("link", 0, os.readlink(path))
     if not stat.S_ISREG(status.st_mode):
         raise Refused(f"{path.name} is not an ordinary file.", f"{path.name} 不是普通文件。")
-    if status.st_size > HASHED_UP_TO_BYTES:
-        return Fingerprint("file", status.st_size, str(status.st_mtime_ns))
-    return Fingerprint("file", status.st_size, hashlib.sha256(path.read_bytes()).hexdigest())
+    is_large = status.st_size > HASHED_UP_TO_BYTES
+    content = str(status.st_mtime_ns) if is_large else hashlib.sha256(path.read_bytes()).hexdigest()
+    return Fingerprint("file", status.st_size, content, stat.S_IMODE(status.st_mode))
 
 
 def inspect(workspace: Workspace, path: str) -> Fingerprint | None:

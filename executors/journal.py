@@ -1,6 +1,7 @@
 """Commits staged changes whole, recovers from crashes, and keeps what undo needs."""
 
 import json
+import os
 import sqlite3
 import uuid
 from contextlib import suppress
@@ -12,7 +13,7 @@ from pydantic import TypeAdapter
 
 from executors.database import Database
 from executors.errors import Phrase, Refused, SaysoError
-from executors.fingerprint import FOLDER, inspect
+from executors.fingerprint import FOLDER
 from executors.stage import Folder, Stage, Stored
 from executors.transaction import Entry, Transaction, remove_tree
 from executors.workspace import Workspace
@@ -28,7 +29,7 @@ _MIGRATIONS = [
         description TEXT NOT NULL,
         entries TEXT NOT NULL DEFAULT '[]',
         is_undo INTEGER NOT NULL,  -- 0 again for the undo of an undo
-        taken_back INTEGER NOT NULL DEFAULT 0
+        taken_back INTEGER NOT NULL DEFAULT 0  -- the number of the commit that did
     );
     CREATE INDEX commits_by_session ON commits (session_id, number);
     CREATE INDEX unfinished_commits ON commits (state) WHERE state != 'done'"""
@@ -41,6 +42,7 @@ class Commit:
     id: str
     session_id: str
     description: Phrase
+    """In the past tense. An undo or redo keeps that of the change that it is about."""
     entries: list[Entry]
     is_undo: bool
     taken_back: bool
@@ -59,37 +61,29 @@ class Journal:
     def commit(self, stage: Stage, session_id: str, description: Phrase) -> str:
         check_undoable(stage)
         commit_id = uuid.uuid4().hex
-        transaction = Transaction(self._workspace, commit_id, [])
-        with self._lock:
-            self._recover()
-            self._check_unchanged(stage)
-            undone = [commit for undone_id in stage.undoes if (commit := self.get(undone_id))]
-            try:
-                self._database.query(
-                    "INSERT INTO commits (id, session_id, state, description, is_undo) "
-                    "VALUES (?, ?, 'preparing', ?, ?)",
-                    commit_id,
-                    session_id,
-                    json.dumps(description),
-                    any(not commit.is_undo for commit in undone),
-                )
-                transaction.prepare(stage, self._backups / commit_id)
-                self._check_unchanged(stage)  # copying large files takes a while
-                self._apply(commit_id, transaction, stage.undoes)
-            except (OSError, sqlite3.Error) as error:
-                # Done here and not from the database, which a full disk may have stopped.
-                transaction.roll_back()
-                self._discard(commit_id, transaction)
-                cause = getattr(error, "strerror", None) or error
-                raise SaysoError(
-                    f"The change could not be saved ({cause}). Nothing was changed.",
-                    f"无法保存（{cause}），没有改动任何文件。",
-                ) from error
-            self._finish(commit_id, transaction)
+        try:
+            with self._lock:
+                self._recover()
+                stage.check_unchanged()
+                self._commit(commit_id, stage, session_id, description)
+        except (OSError, sqlite3.Error) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise SaysoError(
+                f"The change could not be saved ({cause}). Nothing was changed.",
+                f"无法保存（{cause}），没有改动任何文件。",
+            ) from error
         return commit_id
 
     def get(self, commit_id: str) -> Commit | None:
-        return self._newest("id = ?", commit_id)
+        """A commit, or the redo that has taken its place."""
+        redo = (
+            "number = (SELECT undo.taken_back FROM commits AS undo "
+            "JOIN commits AS own ON undo.number = own.taken_back WHERE own.id = ?)"
+        )
+        commit = self._newest("id = ?", commit_id)
+        while commit and (redone := self._newest(redo, commit.id)):
+            commit = redone
+        return commit
 
     def latest(self, session_id: str | None, *, is_undo: bool) -> Commit | None:
         """The newest commit that still stands, of one session or of any."""
@@ -101,12 +95,12 @@ class Journal:
 
     def stage_undo(self, commit: Commit, stage: Stage) -> None:
         if commit.taken_back or commit.id in stage.undoes:
-            raise Refused("That change has already been undone.", "这个改动已经撤销了。")
+            raise _already_taken_back(commit)
         for entry in commit.entries:
             if stage.before(entry.path) != entry.after or entry.path in stage.nodes:
                 raise Refused(
-                    f"{entry.path} has changed since, so I won't undo over it.",
-                    f"{entry.path} 之后又改动过，所以我不会撤销。",
+                    f"{entry.path} has changed since then, and I won't overwrite that.",
+                    f"{entry.path} 之后又改动过，我不会覆盖这些改动。",
                 )
         moved_to = {entry.moved_from: entry.path for entry in commit.entries}
         for entry in reversed(commit.entries):
@@ -118,11 +112,14 @@ class Journal:
             if entry.before == FOLDER:
                 stage.put(entry.path, Folder(entry.old_folder_mode, now_at))
             elif entry.before and stage.is_folder(entry.path):
-                raise Refused(f"{entry.path} is now a folder that holds your files.")
+                raise Refused(
+                    f"{entry.path} is now a folder that holds your files.",
+                    f"{entry.path} 现在是一个装着你的文件的文件夹。",
+                )
             elif entry.before and now_at:
                 stage.put(entry.path, Stored(self._workspace.root / now_at, now_at))
             elif entry.before:
-                stage.put(entry.path, Stored(self._backups / commit.id / str(number)))
+                stage.put(entry.path, self._backup(commit, number))
         if not stage.nodes:
             raise Refused(
                 "That folder now holds other files, so I won't remove it.",
@@ -133,6 +130,41 @@ class Journal:
     def close(self) -> None:
         self._database.close()
 
+    def _backup(self, commit: Commit, number: int) -> Stored:
+        if not os.path.lexists(file := self._backups / commit.id / str(number)):
+            raise Refused(
+                f"The copy kept for undo is gone from {self._backups}.",
+                f"{self._backups} 里用于撤销的副本已经不在了。",
+            )
+        return Stored(file)
+
+    def _commit(self, commit_id: str, stage: Stage, session_id: str, description: Phrase) -> None:
+        is_undo = False
+        for undone in filter(None, (self._newest("id = ?", known) for known in stage.undoes)):
+            if undone.taken_back:
+                raise _already_taken_back(undone)
+            # A command that does more than take one commit back is a change of its own.
+            if stage.nodes.keys() <= {entry.path for entry in undone.entries}:
+                is_undo, description = not undone.is_undo, undone.description
+        transaction = Transaction(self._workspace, commit_id, [])
+        try:
+            self._database.query(
+                "INSERT INTO commits (id, session_id, state, description, is_undo) "
+                "VALUES (?, ?, 'preparing', ?, ?)",
+                commit_id,
+                session_id,
+                json.dumps(description),
+                is_undo,
+            )
+            transaction.prepare(stage, self._backups / commit_id)
+            stage.check_unchanged()  # copying large files takes a while
+            self._apply(commit_id, transaction, stage.undoes)
+        except Exception:
+            # Done here and not from the database, which a full disk may have stopped.
+            self._abandon(commit_id, transaction)
+            raise
+        self._finish(commit_id, transaction)
+
     def _apply(self, commit_id: str, transaction: Transaction, undoes: list[str]) -> None:
         entries = json.dumps(_ENTRIES.dump_python(transaction.entries))
         self._database.query(
@@ -142,7 +174,9 @@ class Journal:
         with self._database.transaction() as connection:
             connection.execute("UPDATE commits SET state = 'applied' WHERE id = ?", [commit_id])
             connection.executemany(
-                "UPDATE commits SET taken_back = 1 WHERE id = ?", [[undone] for undone in undoes]
+                "UPDATE commits SET taken_back = (SELECT number FROM commits WHERE id = ?) "
+                "WHERE id = ?",
+                [[commit_id, undone] for undone in undoes],
             )
 
     def _finish(self, commit_id: str, transaction: Transaction) -> None:
@@ -151,7 +185,16 @@ class Journal:
             transaction.clean_up()
             self._database.query("UPDATE commits SET state = 'done' WHERE id = ?", commit_id)
 
-    def _discard(self, commit_id: str, transaction: Transaction) -> None:
+    def _abandon(self, commit_id: str, transaction: Transaction) -> None:
+        try:
+            transaction.roll_back()
+        except OSError as error:
+            raise SaysoError(
+                f"An unfinished change could not be rolled back ({error.strerror}). Your files "
+                f"are safe in .sayso-{commit_id}. Fix the cause and start Sayso again.",
+                f"未完成的改动无法回退（{error.strerror}）。你的文件保存在 .sayso-{commit_id} 里，"
+                "请排除原因后重新启动 Sayso。",
+            ) from error
         with suppress(OSError, sqlite3.Error):
             if (self._backups / commit_id).exists():
                 remove_tree(self._backups / commit_id)
@@ -164,20 +207,7 @@ class Journal:
             if row["state"] == "applied":
                 self._finish(row["id"], transaction)
             else:
-                transaction.roll_back()
-                self._discard(row["id"], transaction)
-
-    def _check_unchanged(self, stage: Stage) -> None:
-        for path, seen in stage.seen.items():
-            changed = inspect(self._workspace, path) != seen
-            if seen == FOLDER and path in stage.nodes:
-                names = self._workspace.listings.of(path).is_folder
-                changed |= any(f"{path}/{name}" not in stage.nodes for name in names)
-            if changed:
-                raise Refused(
-                    f"{path} changed after the preview, so nothing was done. Ask again.",
-                    f"{path} 在预览之后变了，所以什么都没做。请再说一次。",
-                )
+                self._abandon(row["id"], transaction)
 
     def _newest(self, condition: str, *values: object) -> Commit | None:
         rows = self._database.query(
@@ -194,6 +224,12 @@ class Journal:
 
 def _entries(row: sqlite3.Row) -> list[Entry]:
     return _ENTRIES.validate_python(json.loads(row["entries"]))
+
+
+def _already_taken_back(commit: Commit) -> Refused:
+    if commit.is_undo:
+        return Refused("That change has already been redone.", "这个改动已经重做了。")
+    return Refused("That change has already been undone.", "这个改动已经撤销了。")
 
 
 def check_undoable(stage: Stage) -> None:

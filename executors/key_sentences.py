@@ -19,7 +19,7 @@ def is_chinese(text: str) -> bool:
 
 def sentences(text: str) -> list[str]:
     # A line break before a lower-case letter only wraps a sentence.
-    unwrapped = re.sub(r"(?<=[^\n]{60})\n(?=[a-z])", " ", text)
+    unwrapped = re.sub(r"\n(?<=[^\n]{60}\n)(?=[a-z])", " ", text)
     return [found.strip() for found in _SENTENCE.findall(unwrapped)]
 
 

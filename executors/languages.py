@@ -56,6 +56,16 @@ LANGUAGES = (
     Language("TOML", ("toml",)),
     Language("XML", ("xml",)),
 )
+BARE_NAMES = frozenset(
+    "Dockerfile Containerfile Makefile Justfile Gemfile Rakefile Procfile Pipfile Jenkinsfile "
+    "Vagrantfile LICENSE".split()
+)
+"""File names that are whole without an extension."""
+
+
+def lacks_extension(path: str) -> bool:
+    name = posixpath.basename(path)
+    return "." not in name and name not in BARE_NAMES
 
 
 def named(words: str) -> Language | None:

@@ -6,11 +6,13 @@ import re
 import threading
 import time
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from executors.text_files import decode
 
@@ -98,13 +100,15 @@ class Listings:
             return [visible for _, _, visible in found.values()]
 
     def is_private(self, path: str) -> bool:
-        """Whether a file is hidden or ignored, or inside a folder that is."""
-        names = path.split("/")
+        """Whether a path is hidden or ignored, or inside a folder that is."""
+        names = path.split("/") if path else []
         rules: _Rules = ()
         for depth, name in enumerate(names):
             folder = "/".join(names[:depth])
-            rules += self._rules_in(folder, self.of(folder))
-            inner = posixpath.join(folder, name) + "/" * (depth + 1 < len(names))
+            listing = self.of(folder)
+            rules += self._rules_in(folder, listing)
+            is_folder = depth + 1 < len(names) or listing.is_folder.get(name, False)
+            inner = posixpath.join(folder, name) + "/" * is_folder
             if _HIDDEN.search(name) or _is_ignored(inner, rules):
                 return True
         return False
@@ -118,10 +122,17 @@ class Listings:
             if (file := self._root / path).is_file() and not file.is_symlink():
                 data = file.read_bytes()
                 if path not in self._specs or self._specs[path][0] != data:
-                    lines = decode(data, path).text.splitlines()
-                    self._specs[path] = data, GitIgnoreSpec.from_lines(lines)
+                    self._specs[path] = data, _spec(decode(data, path).text)
                 rules.append((folder, self._specs[path][1]))
         return tuple(rules)
+
+
+def _spec(text: str) -> GitIgnoreSpec:
+    patterns: list[GitIgnoreSpecPattern] = []
+    for line in filter(None, text.splitlines()):
+        with suppress(ValueError, re.error):  # Git passes over a malformed line too
+            patterns.append(GitIgnoreSpecPattern(line))
+    return GitIgnoreSpec(patterns)
 
 
 def _filter(folder: str, listing: Listing, rules: _Rules) -> Visible:

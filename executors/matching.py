@@ -6,6 +6,7 @@ from executors.errors import Refused
 from executors.text_files import TextFile
 
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
+_WORD = r"[A-Za-zÀ-ÖØ-öø-ɏ\d_]"
 _SAME_NUMBER = {
     spelling: f"(?:{n}|{word})" for n, word in enumerate(_NUMBERS) for spelling in (str(n), word)
 }
@@ -13,15 +14,16 @@ _SAME_NUMBER = {
 
 def loosely(words: str) -> str:
     """A pattern for the words with any separators: "user name" finds user_name and username."""
-    parts = re.findall(r"[a-z]+|\d+|[^\W_]", words.lower())
+    parts = re.findall(r"[a-z]+|\d+|[^\W_]|[+#$%@]", words.lower())
     spelled = (_SAME_NUMBER.get(part, re.escape(part)) for part in parts)
     return r"(?:[^\w\r\n]|_){0,3}".join(spelled) or re.escape(words)
 
 
 def pattern_for(file: TextFile, words: str) -> re.Pattern[str]:
     """The strictest reading that occurs. Parts of words never match: "cat" spares "category"."""
-    before = r"(?<![A-Za-z\d_])" if re.match(r"\w", words, re.ASCII) else ""
-    after = r"(?![A-Za-z\d_])" if re.search(r"\w$", words, re.ASCII) else ""
+    # Nor do parts of numbers: "5" spares "3.5".
+    before = rf"(?<!{_WORD})(?!(?<=\d\.)\d)" if re.match(_WORD, words) else ""
+    after = rf"(?!{_WORD}|(?<=\d)\.\d)" if re.match(_WORD, words[-1:]) else ""
     exact = re.escape(file.own_newlines(words))
     for reading in exact, f"(?i:{exact})", f"(?i:{loosely(words)})":
         if (pattern := re.compile(before + reading + after)).search(file.text):

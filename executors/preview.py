@@ -1,21 +1,21 @@
 """What a stage would change, as people are shown it before they approve."""
 
-import difflib
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from executors.diff import unified
 from executors.errors import Phrase, Refused
 from executors.fingerprint import FOLDER
-from executors.stage import Folder, Node, Stage, Stored, Written
-from executors.text_files import decode, plain_newlines
+from executors.stage import MAX_TEXT_BYTES, Folder, Node, Stage, Stored, Written
+from executors.text_files import decode
 from executors.workspace import parents
 
-MAX_DIFF_LINES = 5000
-_CONTEXT_LINES = 3
-_MAX_SHOWN_BYTES = 1_000_000
+# What a command only deletes is named in any case, and shown where that stays readable.
+_MOST_DELETIONS_SHOWN = 50
+_LARGEST_DELETION_SHOWN_BYTES = 1_000_000
 
 
 class Change(BaseModel):
@@ -34,97 +34,91 @@ class Change(BaseModel):
 
 
 def preview(stage: Stage) -> list[Change]:
-    moves = stage.moves()
-    folder_sources = _folder_sources(stage)
-    moved_away = {*moves.values(), *(s for s in folder_sources.values() if s in stage.nodes)}
-    shown: dict[str, Change] = {}
-    for path, node in sorted(stage.nodes.items()):
-        if node is None and path in moved_away:
-            continue
-        before = stage.seen[path]
-        source = node.source if isinstance(node, Stored) else folder_sources.get(path)
-        change = Change(kind="edit" if before else "create", path=path, source=source)
-        change.is_folder = isinstance(node, Folder) if node else before == FOLDER
-        if node is None:
-            change.kind = "delete"
-        elif source:
-            is_move = path in moves or (change.is_folder and source in moved_away)
-            change.kind, change.replaces = "move" if is_move else "copy", before is not None
-        whole = next(
-            (shown[p] for p in parents(path) if p in shown and _covers(shown[p], change)), None
-        )
-        if whole and not change.is_folder:
+    """One change a path, except that a folder stands for all that goes along with it."""
+    shown: list[Change] = []
+    folders: dict[tuple[str, str], Change] = {}
+    for change in _changes(stage):
+        around = (folders.get((change.kind, folder)) for folder in parents(change.path))
+        whole = next((folder for folder in around if folder and _covers(folder, change)), None)
+        if not whole:
+            shown.append(change)
+            if change.is_folder:
+                folders[change.kind, change.path] = change
+        elif not change.is_folder:
             whole.files += 1
-            whole.hidden_files += "/." in path[len(whole.path) :]
-        elif not whole:
-            if not change.is_folder and (not source or change.replaces):
-                old = Stored(stage.workspace.root / path) if before and before != FOLDER else None
-                change.diff = _diff(path, old, node)
-            shown[path] = change
-    return list(shown.values())
+            whole.hidden_files += "/." in change.path[len(whole.path) :]
+    deletions = [change for change in shown if change.kind == "delete" and not change.is_folder]
+    for change in deletions[:_MOST_DELETIONS_SHOWN]:
+        change.diff = _diff(stage, change, _LARGEST_DELETION_SHOWN_BYTES)
+    for change in shown:
+        if not change.is_folder and (change.kind in ("create", "edit") or change.replaces):
+            change.diff = _diff(stage, change, MAX_TEXT_BYTES)
+    return shown
 
 
-def _folder_sources(stage: Stage) -> dict[str, str]:
-    return {
+def _changes(stage: Stage) -> Iterator[Change]:
+    # Where the old place is written anew, the user sees a copy and an edit.
+    moves = {
+        path: source
+        for path, source in stage.moves().items()
+        if not isinstance(stage.nodes[source], Written)
+    } | {
         path: node.source
         for path, node in stage.nodes.items()
-        if isinstance(node, Folder) and node.source
+        if isinstance(node, Folder) and node.source and node.source in stage.nodes
     }
+    moved_away = set(moves.values())
+    for path, node in sorted(stage.nodes.items()):
+        before, is_folder = stage.seen[path], isinstance(node, Folder)
+        overwrites = bool(before and node) and not is_folder and before != FOLDER
+        if before and not overwrites and path not in moved_away:
+            yield Change(kind="delete", path=path, is_folder=before == FOLDER)
+        if isinstance(node, Folder | Stored) and node.source:
+            yield Change(
+                kind="move" if path in moves else "copy",
+                path=path,
+                source=node.source,
+                is_folder=is_folder,
+                replaces=overwrites and path not in moved_away,
+            )
+        elif node:
+            is_edit = overwrites and path not in moved_away
+            yield Change(kind="edit" if is_edit else "create", path=path, is_folder=is_folder)
 
 
 def _covers(folder: Change, change: Change) -> bool:
     """Whether a change is only part of what happens to a whole folder."""
-    if folder.kind != change.kind or change.replaces:
-        return False
     inner = change.path[len(folder.path) :]
-    return change.kind == "delete" or change.source == f"{folder.source}{inner}"
+    follows = change.source == f"{folder.source}{inner}" and not change.replaces
+    return change.kind == "delete" or follows
 
 
-def _diff(path: str, old: Node | None, new: Node | None) -> str:
-    try:
-        limit = None if isinstance(new, Written) else _MAX_SHOWN_BYTES
-        before, after = _lines(path, old, limit), _lines(path, new, limit)
-    except Refused:
-        return ""
-    # difflib is quadratic, so it gets only the part between the first and last difference.
-    start = max(0, _shared(before, after) - _CONTEXT_LINES)
-    end = max(0, _shared(before[start:][::-1], after[start:][::-1]) - 2 * _CONTEXT_LINES)
-    before, after = before[start : len(before) - end], after[start : len(after) - end]
-    matcher = difflib.SequenceMatcher(None, before[:MAX_DIFF_LINES], after[:MAX_DIFF_LINES])
-    lines = []
-    for group in matcher.get_grouped_opcodes(_CONTEXT_LINES):
-        old_range = _range(start + group[0][1], start + group[-1][2])
-        lines.append(f"@@ -{old_range} +{_range(start + group[0][3], start + group[-1][4])} @@")
-        for tag, old_from, old_to, new_from, new_to in group:
-            lines += [(" " if tag == "equal" else "-") + line for line in before[old_from:old_to]]
-            lines += [f"+{line}" for line in after[new_from:new_to] if tag != "equal"]
-    if (more := max(len(before), len(after)) - MAX_DIFF_LINES) > 0:
-        lines.append(f"@@ {more:,} more lines may change and are not shown @@")
-    return "\n".join(lines)
+def _diff(stage: Stage, change: Change, most_bytes: int) -> str:
+    old = None if change.kind == "create" else Stored(stage.workspace.root / change.path)
+    new = None if change.kind == "delete" else stage.nodes[change.path]
+    before, after = (_lines(change.path, node, most_bytes) for node in (old, new))
+    notes = [
+        f"@@ the {which} content is a link, not text or too large, and is not shown @@"
+        for which, lines in (("old", before), ("new", after))
+        if lines is None and change.kind != "delete"
+    ]
+    return "\n".join(filter(None, [*notes, unified(before or [], after or [])]))
 
 
-def _lines(path: str, node: Node | None, most_bytes: int | None) -> list[str]:
-    if isinstance(node, Written):
-        data = node.data
-    elif isinstance(node, Stored) and not node.file.is_symlink():
-        if most_bytes and node.file.stat().st_size > most_bytes:
-            raise Refused(f"{path} is too large to show.")
-        data = node.file.read_bytes()
-    else:
+def _lines(path: str, node: Node | None, most_bytes: int) -> list[str] | None:
+    """None for what cannot be shown."""
+    if not isinstance(node, Written | Stored):
         return []
-    text = plain_newlines(decode(data, path).text)
-    return text.removesuffix("\n").split("\n") if text else []
-
-
-def _shared(before: list[str], after: list[str]) -> int:
-    differences = (
-        at for at, (old, new) in enumerate(zip(before, after, strict=False)) if old != new
-    )
-    return next(differences, min(len(before), len(after)))
-
-
-def _range(start: int, end: int) -> str:
-    return f"{start + (end > start)},{end - start}"
+    if isinstance(node, Stored) and (
+        node.file.is_symlink() or node.file.stat().st_size > most_bytes
+    ):
+        return None
+    try:
+        return decode(
+            node.data if isinstance(node, Written) else node.file.read_bytes(), path
+        ).lines
+    except Refused:
+        return None
 
 
 _VERBS = {
@@ -142,7 +136,8 @@ def describe(changes: Sequence[Change], *, done: bool) -> Phrase:
     """A clause such as "create a.txt and delete b.txt", in the past tense once it is done."""
     parts = [_describe(change, done) for change in changes[:_MOST_NAMED]]
     if more := len(changes[_MOST_NAMED:]):
-        parts.append(Phrase(f"{more} more", f"另有 {more} 项"))
+        rest = f"{'made' if done else 'make'} {more:,} more change{'s' * (more > 1)}"
+        parts.append(Phrase(rest, f"另有 {more} 项"))
     *first, last = (part.en for part in parts)
     english = f"{', '.join(first)} and {last}" if first else last
     return Phrase(english, "，".join(part.zh for part in parts))
@@ -158,7 +153,7 @@ def _describe(change: Change, done: bool) -> Phrase:
         f"把{noun.zh} {source} {verb} {change.path}" if source else f"{verb}{noun.zh} {change.path}"
     )
     if change.files:
-        en += f" with {change.files} file{'s' * (change.files > 1)}"
+        en += f" with {change.files:,} file{'s' * (change.files > 1)}"
         zh += f"（含 {change.files} 个文件）"
     if change.hidden_files:
         en += f" ({change.hidden_files} hidden)"

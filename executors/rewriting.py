@@ -6,17 +6,20 @@ from dataclasses import replace
 
 import prompts
 from executors.action import Context
-from executors.code_writing import definitions, room_for_reply, write_checked
+from executors.code_writing import definitions, write_checked
 from executors.errors import Refused
 from executors.languages import PYTHON, Language, of_file, syntax_error
 from executors.text_files import TextFile, plain_newlines
-from executors.text_model import Prompt, most_tokens
+from executors.text_model import Prompt, most_tokens, room_for_reply
 
 _LEFT_OUT = re.compile(
-    r"^\W*(?:\.\.\.|…)\W*$|^\s*(?:#|//|/\*|<!--|\(|\[).*\b(?:rest of|rest unchanged|unchanged|"
-    r"remains? the same|existing code|same as before|as before|omitted|your code here)\b.*$",
+    r"^[^\w\n]*(?:\.\.\.|…)[^\w\n]*$|(?:#|//|/\*|<!--|^[ \t]*[(\[])(?:[^\w\n]*(?:\.\.\.|…)|.*(?:"
+    r"rest of (?:the |your )?(?:code|file|function|class|method|script|program|text|document|impl)"
+    r"|(?:rest|else|code|functions?|methods?|remains?|stays?) (?:is |are )?(?:unchanged|the same)"
+    r"|existing code|as before|omitted|your code here|保持不变|其余.*不变|省略)|[ (]*unchanged)",
     re.IGNORECASE | re.MULTILINE,
 )
+_ASKS_TO_ADD = re.compile(r"^\W*(?:add|insert|append|include)\b|加|插入", re.IGNORECASE)
 _ASKS_TO_DROP = re.compile(
     r"\b(?:remov|delet|drop|renam|replac|strip|merg|inlin|rid\b)|删|去掉|改名|重命名|合并",
     re.IGNORECASE,
@@ -40,7 +43,7 @@ def rewrite(context: Context, file: TextFile, instruction: str) -> str:
     request = f"{fence}{tag}\n{old.rstrip()}\n{fence}\n\nChange: {instruction}"
     prompt = Prompt.single(prompts.load("edit.txt"), request, 0)
     if len(old) > 8 * context.model.context_tokens or (
-        (room := room_for_reply(context, prompt)) < (size := most_tokens(old))
+        (room := room_for_reply(context.model, prompt)) < (size := most_tokens(old))
     ):
         raise Refused(
             f"{file.path} is too long for this model to rewrite. Name the function to change, "
@@ -95,9 +98,17 @@ def _loss(old: str, new: str, instruction: str) -> str | None:
     if len(_LEFT_OUT.findall(new)) > len(_LEFT_OUT.findall(old)):
         return "it left out part of the file instead of writing it in full"
     may_drop = bool(_ASKS_TO_DROP.search(instruction))
-    for name in set(definitions(old)) - set(definitions(new)):
+    for name in sorted(set(definitions(old)) - set(definitions(new))):
         if not (may_drop and _mentions(instruction, name)):
             return f"it dropped {name}"
-    if len(new) < 0.7 * len(old) and not may_drop and not _ASKS_TO_SHRINK.search(instruction):
+    if may_drop or _ASKS_TO_SHRINK.search(instruction):
+        return None
+    if len(new) < 0.7 * len(old) or new.count("```") < old.count("```"):
         return "it dropped much of the file"
+    if _ASKS_TO_ADD.search(instruction) and _filled_lines(new) < _filled_lines(old):
+        return "it dropped some lines"
     return None
+
+
+def _filled_lines(text: str) -> int:
+    return sum(bool(line.strip()) for line in text.split("\n"))

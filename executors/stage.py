@@ -2,9 +2,12 @@
 
 import posixpath
 import time
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+
+from pathvalidate import is_valid_filename
 
 from executors.errors import Refused
 from executors.fingerprint import FOLDER, Fingerprint, inspect
@@ -53,14 +56,30 @@ class Stage:
         self.seen: dict[str, Fingerprint | None] = {}
         """Every path that was read or changed, as it was then. Approval is bound to these."""
         self.undoes: list[str] = []
+        self._listed: dict[str, set[str]] = {}
+        """The names in each folder that was taken as a whole."""
+        self._staged_in: defaultdict[str, set[str]] = defaultdict(set)
+        self._spellings: dict[str, str] = {}
 
     def confine(self, path: str, *, follow_link: bool = True) -> str:
+        """Like `Workspace.confine`, and staged names count as if they were on disk."""
         real = self.workspace.confine(path, follow_link=follow_link)
-        staged = {fold(known): known for known, node in self.nodes.items() if node}
         for known in real, *reversed(parents(real)):
-            if fold(known) in staged and not self.exists(known):
-                return staged[fold(known)] + real[len(known) :]
+            staged = self._spellings.get(fold(known), "")
+            if self.nodes.get(staged) and not self.exists(known):
+                return staged + real[len(known) :]
         return real
+
+    def check_unchanged(self) -> None:
+        """Refuses if anything that the staged work rests on has changed on disk."""
+        for path, seen in self.seen.items():
+            if inspect(self.workspace, path) != seen or (
+                path in self._listed and self._listed[path] != self._names_in(path)
+            ):
+                raise Refused(
+                    f"{path} changed after the preview, so nothing was done. Ask again.",
+                    f"{path} 在预览之后变了，所以什么都没做。请再说一次。",
+                )
 
     def before(self, path: str) -> Fingerprint | None:
         if path not in self.seen:
@@ -96,11 +115,18 @@ class Stage:
             raise Refused(f"{path} is a folder, not a file.", f"{path} 是文件夹，不是文件。")
         if isinstance(node, Stored) and node.file.is_symlink():
             # A link that this command moved or copied was not there for `confine` to check.
-            raise Refused(f"{path} is a link. Ask again once it is in place.")
+            raise Refused(f"{path} is a link that I can't follow.", f"无法跟随链接 {path}。")
         if self.size(path) > MAX_TEXT_BYTES:
             limit = f"{MAX_TEXT_BYTES // 10**6} MB"
             raise Refused(f"{path} is over the {limit} limit for text.", f"{path} 超过了 {limit}。")
         return decode(node.data if isinstance(node, Written) else node.file.read_bytes(), path)
+
+    def is_private(self, path: str) -> bool:
+        """Whether a path is hidden or ignored, or was before this command moved or copied it."""
+        node = self.nodes.get(path)
+        source = node.source if isinstance(node, Stored) else None
+        is_private = self.workspace.listings.is_private
+        return is_private(path) or bool(source and is_private(source))
 
     def visible(self, folder: str = "") -> dict[str, bool]:
         """The paths under a folder that are neither hidden nor ignored, and which are folders."""
@@ -108,26 +134,22 @@ class Stage:
         for listing in self.workspace.listings.visible():
             entries |= dict.fromkeys(listing.folders, True) | dict.fromkeys(listing.files, False)
         for path, node in self.nodes.items():
-            source = (node.source if isinstance(node, Stored) else None) or ""
-            was_unlisted = any(self.seen.get(old) and old not in entries for old in (path, source))
-            if node and "/." not in f"/{path}" and not was_unlisted:
+            entries.pop(path, None)
+            if node and not self.is_private(path):
                 entries[path] = isinstance(node, Folder)
-        return {
-            path: is_folder
-            for path, is_folder in entries.items()
-            if self.nodes.get(path, True) and is_under(path, folder)
-        }
+        return {path: is_folder for path, is_folder in entries.items() if is_under(path, folder)}
 
     def tree(self, path: str) -> list[str]:
         """The path and all that is inside it, hidden or not, parents first."""
         found = [path]
         for folder in found:
+            inside = set(self._staged_in.get(folder, ()))
             if self.before(folder) == FOLDER:
-                names = self.workspace.listings.of(folder).is_folder
-                found += [posixpath.join(folder, name) for name in names]
+                names = self._listed.setdefault(folder, self._names_in(folder))
+                inside.update(posixpath.join(folder, name) for name in names)
+            found += sorted(inside)
             self._check_size(len(found))
-        staged = (known for known in self.nodes if is_under(known, path))
-        return [known for known in sorted({*found, *staged}) if self.exists(known)]
+        return [known for known in found if self.exists(known)]
 
     def free_name(self, path: str) -> str:
         stem, extension = posixpath.splitext(path)
@@ -140,19 +162,28 @@ class Stage:
         old = self.node(path)
         if isinstance(old, Folder):
             raise Refused(f"{path} is a folder, not a file.", f"{path} 是文件夹，不是文件。")
-        mode = old.file.stat().st_mode if isinstance(old, Stored) else old.mode if old else None
+        self._check_new_names(path)
+        mode = old.mode if isinstance(old, Written) else None
+        if isinstance(old, Stored) and not old.file.is_symlink():
+            mode = old.file.stat().st_mode
         self.put(path, Written(data, mode))
 
+    def make_folder(self, path: str) -> None:
+        self._check_new_names(path)
+        self.put(path, Folder())
+
     def copy(self, source: str, destination: str) -> None:
+        self._check_new_names(destination)
         for path, node in [(path, self.node(path)) for path in self.tree(source)]:
             self.put(destination + path[len(source) :], node)
 
     def delete(self, path: str) -> None:
+        self.workspace.check_writable(path)  # before the walk, which may be long
         for inside in reversed(self.tree(path)):
             self.put(inside, None)
 
     def put(self, path: str, node: Node | None) -> None:
-        self.workspace.check_writable(path, is_new=self.before(path) is None)
+        self.workspace.check_writable(path)
         for folder in parents(path) if node else ():
             if not self.exists(folder):
                 self.put(folder, Folder())
@@ -163,6 +194,9 @@ class Stage:
             self.nodes.pop(path, None)
         else:
             self.nodes[path] = node
+            self._staged_in[posixpath.dirname(path)].add(path)
+            if node:
+                self._spellings[fold(path)] = path
         self._check_size(len(self.nodes))
 
     def moves(self) -> dict[str, str]:
@@ -173,6 +207,16 @@ class Stage:
             if isinstance(node, Stored) and node.source is not None and node.source in self.nodes
         }
         return {path: source for source, path in destinations.items()}
+
+    def _names_in(self, folder: str) -> set[str]:
+        return set(self.workspace.listings.of(folder).is_folder)
+
+    def _check_new_names(self, path: str) -> None:
+        """Only names that the user chose: whatever was on disk must be able to move and return."""
+        for new in *parents(path), path:
+            name = posixpath.basename(new)
+            if not self.exists(new) and not is_valid_filename(name, platform="auto"):
+                raise Refused(f"{name} is not a valid name here.", f"{name} 不是有效的名字。")
 
     def _on_disk(self, path: str) -> Node | None:
         found, file = self.before(path), self.workspace.root / path

@@ -4,12 +4,13 @@ import codecs
 import io
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import chardet
 
 from executors.errors import Refused
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp1252"]
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be gb18030 big5 cp1252".split()
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class TextFile:
     encoding: str = "utf-8"
     byte_order_mark: str = ""
 
-    @property
+    @cached_property
     def newline(self) -> str:
         first = re.search(r"\r\n?|\n", self.text)
         return first[0] if first else "\n"
@@ -56,13 +57,13 @@ def plain_newlines(text: str) -> str:
 
 
 def decode(data: bytes, path: str) -> TextFile:
-    found = chardet.detect(data, include_encodings=_ENCODINGS)["encoding"]
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     # Codecs that swallow the mark would write back this machine's byte order, not the file's.
     order = "be" if data.startswith(codecs.BOM_UTF16_BE) else "le"
-    with_mark = {"utf-16": f"utf-16-{order}", "utf-8-sig": "utf-8"}
+    written_as = {"utf-16": f"utf-16-{order}", "utf-8-sig": "utf-8", "ascii": "utf-8"}
     try:
         encoding = codecs.lookup(found or "binary").name
-        encoding = with_mark.get(encoding, encoding)
+        encoding = written_as.get(encoding, encoding)
         text = data.decode(encoding)
     except (LookupError, UnicodeDecodeError) as error:
         raise Refused(f"{path} is not a text file.", f"{path} 不是文本文件。") from error

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Protocol, TypedDict
+
+from executors.errors import Refused
 
 
 class Message(TypedDict):
@@ -45,3 +47,19 @@ _TOKEN = re.compile(rb" ?[A-Za-z]{1,4}| {2,8}|.", re.DOTALL)
 def most_tokens(text: str) -> int:
     """A high estimate for any byte-level tokenizer: digits and non-ASCII bytes count singly."""
     return len(_TOKEN.findall(text.encode()))
+
+
+def room_for_reply(model: TextModel, prompt: Prompt) -> int:
+    """Tokens left in the model's window, with some kept for the chat template and a warning."""
+    text = prompt.system + "".join(message["content"] for message in prompt.messages)
+    return model.context_tokens - most_tokens(text) - 150
+
+
+def fitted(model: TextModel, prompt: Prompt) -> Prompt:
+    """The prompt, asking for no longer a reply than the model's window holds."""
+    if (room := room_for_reply(model, prompt)) < min(prompt.max_tokens, 300):
+        raise Refused(
+            "That request is too long for the model to read. Say it in fewer words.",
+            "这个要求太长，模型读不完。请说得简短一些。",
+        )
+    return replace(prompt, max_tokens=min(prompt.max_tokens, room))

@@ -5,11 +5,13 @@ Whatever leaves the workspace is renamed into that folder too. Rolling back ther
 free space and no other disk.
 """
 
+import errno
 import os
 import shutil
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain, count
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -27,7 +29,6 @@ class Entry(BaseModel):
     after: Fingerprint | None
     moved_from: str | None = None
     old_folder_mode: int | None = None
-    new_folder_mode: int | None = None
 
 
 class Transaction:
@@ -38,7 +39,7 @@ class Transaction:
 
     def prepare(self, stage: Stage, backups: Path) -> None:
         """Builds the new contents and copies what would be lost, touching no user file."""
-        self._scratch.mkdir()
+        self._scratch.mkdir(mode=0o700)
         backups.mkdir(parents=True)
         moves = stage.moves()
         moved_away = set(moves.values())
@@ -48,7 +49,8 @@ class Transaction:
             )
             new = self._scratch / f"new-{number}"
             if isinstance(node, Folder):
-                entry.after, entry.new_folder_mode = FOLDER, node.mode
+                _make_folder(new, node.mode)
+                entry.after = FOLDER
                 entry.moved_from = node.source if node.source in stage.nodes else None
             elif entry.moved_from:
                 entry.after = stage.seen[entry.moved_from]
@@ -64,42 +66,33 @@ class Transaction:
 
     def apply(self) -> None:
         for number, entry in reversed(list(enumerate(self.entries))):
-            if entry.before == FOLDER:
-                self._file(entry).rmdir()
-            elif entry.before:
-                self._file(entry).rename(self._scratch / f"old-{number}")
+            if entry.before:
+                old = self._file(entry).rename(self._scratch / f"old-{number}")
+                # Checked once it is out of reach, so that no last-moment edit is lost.
+                if fingerprint(old) != entry.before or _holds_files(old):
+                    raise OSError(errno.EBUSY, f"{entry.path} changed during the commit")
         (self._scratch / "cleared").touch()
-        for entry, new in zip(self.entries, self._arrivals(), strict=True):
-            if entry.after == FOLDER:
-                _make_folder(self._file(entry), entry.new_folder_mode)
-            elif entry.after:
-                if os.path.lexists(self._file(entry)):
-                    raise FileExistsError(f"{entry.path} appeared during the commit")
-                new.rename(self._file(entry))
+        for entry, new in self._arrivals():
+            if os.path.lexists(self._file(entry)):
+                raise OSError(errno.EEXIST, f"{entry.path} appeared during the commit")
+            new.rename(self._file(entry))
         _flush_folders({self._file(entry).parent for entry in self.entries})
 
     def roll_back(self) -> None:
         """Safe to repeat. A file that the user has changed since stays, beside the old one."""
         if (cleared := self._scratch / "cleared").exists():
-            for entry, new in reversed(list(zip(self.entries, self._arrivals(), strict=True))):
-                if entry.after is None or inspect(self._workspace, entry.path) != entry.after:
-                    continue
-                if entry.after == FOLDER:
-                    with suppress(OSError):  # the user has put something in it
-                        self._file(entry).rmdir()
-                elif not os.path.lexists(new):
-                    self._file(entry).rename(new)
+            untouched = [
+                (self._file(entry), new)
+                for entry, new in self._arrivals()
+                if not os.path.lexists(new) and inspect(self._workspace, entry.path) == entry.after
+            ]
+            for file, new in reversed(untouched):
+                if not _holds_files(file):
+                    file.rename(new)
             cleared.unlink()
         for number, entry in enumerate(self.entries):
-            file, old = self._file(entry), self._scratch / f"old-{number}"
-            if entry.before == FOLDER and not os.path.lexists(file):
-                _make_folder(file, entry.old_folder_mode)
-            elif os.path.lexists(old):
-                if Path(os.path.realpath(file.parent)) != file.parent or not file.parent.is_dir():
-                    file = self._workspace.root / file.name
-                while os.path.lexists(file):
-                    file = file.with_stem(f"{file.stem}_recovered")
-                old.rename(file)
+            if os.path.lexists(old := self._scratch / f"old-{number}"):
+                self._put_back(old, self._file(entry))
 
     def clean_up(self) -> None:
         if self._scratch.exists():
@@ -108,13 +101,24 @@ class Transaction:
     def _file(self, entry: Entry) -> Path:
         return self._workspace.root / entry.path
 
-    def _arrivals(self) -> list[Path]:
-        """Where each entry's new content waits."""
+    def _arrivals(self) -> list[tuple[Entry, Path]]:
+        """The entries that get new content, and where it waits."""
         numbers = {entry.path: number for number, entry in enumerate(self.entries)}
-        return [
-            self._scratch / (f"old-{numbers[e.moved_from]}" if e.moved_from else f"new-{number}")
-            for number, e in enumerate(self.entries)
-        ]
+        arrivals = []
+        for number, entry in enumerate(self.entries):
+            if entry.moved_from and entry.after != FOLDER:
+                arrivals.append((entry, self._scratch / f"old-{numbers[entry.moved_from]}"))
+            elif entry.after:
+                arrivals.append((entry, self._scratch / f"new-{number}"))
+        return arrivals
+
+    def _put_back(self, old: Path, file: Path) -> None:
+        if _is_folder(old) and _is_folder(file) and not _holds_files(old):
+            return  # the user has made the folder again
+        if Path(os.path.realpath(file.parent)) != file.parent or not file.parent.is_dir():
+            file = self._workspace.root / file.name
+        spare = (file.with_stem(f"{file.stem[:50]}_recovered_{number}") for number in count(1))
+        old.rename(next(name for name in chain([file], spare) if not os.path.lexists(name)))
 
 
 def remove_tree(folder: Path) -> None:
@@ -122,8 +126,19 @@ def remove_tree(folder: Path) -> None:
     for file in folder.iterdir():
         if os.name == "nt" and not file.is_symlink():
             file.chmod(stat.S_IWRITE)
-        file.unlink()
+        if _is_folder(file):
+            file.rmdir()
+        else:
+            file.unlink()
     folder.rmdir()
+
+
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
+
+
+def _holds_files(path: Path) -> bool:
+    return _is_folder(path) and any(path.iterdir())
 
 
 def _build(node: Written | Stored, file: Path) -> None:

@@ -4,6 +4,7 @@ import posixpath
 
 from executors.action import Action, Context, ExistingPath, FolderPath, NewName
 from executors.errors import Refused
+from executors.languages import lacks_extension
 from executors.workspace import is_under
 
 
@@ -52,9 +53,9 @@ class Transfer(Action):
             )
             if place != source and (several or asked.endswith("/") or stage.is_folder(place)):
                 folder, asked = place, name
-            elif "/" in asked and not self.folder:
+            elif not self.folder and ("/" in asked or asked == name):
                 folder = ""
-            if "." not in posixpath.basename(asked) and asked != name:
+            if lacks_extension(asked) and asked != name:
                 asked += extension
         elif copying and folder == beside:
             return stage.free_name(posixpath.join(beside, f"{stem}_copy{extension}"))

@@ -5,8 +5,6 @@ import posixpath
 import re
 from pathlib import Path
 
-from pathvalidate import is_valid_filename
-
 from executors.errors import Refused
 from executors.listing import Listings, fold
 
@@ -68,7 +66,7 @@ class Workspace:
                 real = "/".join(target.relative_to(self.root).parts)
         return real
 
-    def check_writable(self, path: str, *, is_new: bool) -> None:
+    def check_writable(self, path: str) -> None:
         if not path:
             raise Refused(
                 "I won't change the workspace as a whole. Name the files or folders.",
@@ -78,6 +76,3 @@ class Workspace:
             raise Refused(
                 f"{path} belongs to Git, so I won't change it.", f"{path} 属于 Git，我不会改动它。"
             )
-        name = posixpath.basename(path)
-        if is_new and not is_valid_filename(name, platform="auto"):
-            raise Refused(f"{name} is not a valid name here.", f"{name} 不是有效的名字。")

@@ -19,7 +19,7 @@ class AppendText(WritesContent):
     def run(self, context: Context) -> Outcome:
         stage = context.stage
         self.path = context.target(self.path)
-        file = stage.read_text(self.path) if stage.exists(self.path) else TextFile(self.path, "")
+        file = context.read(self.path) if stage.exists(self.path) else TextFile(self.path, "")
         if not (text := self.text(context)):
             raise NeedsInput("What should I add?", "要添加什么内容？", "content")
         line = None

@@ -2,7 +2,6 @@ import posixpath
 
 from executors.action import Action, Context, FolderPath, NewName, Outcome
 from executors.errors import NeedsInput, Phrase, Refused
-from executors.stage import Folder
 
 
 class CreateFolder(Action):
@@ -22,5 +21,5 @@ class CreateFolder(Action):
             return Outcome(reply, paths=[path])
         if context.stage.exists(path):
             raise Refused(f"{path} already exists as a file.", f"已经有一个叫 {path} 的文件。")
-        context.stage.put(path, Folder())
+        context.stage.make_folder(path)
         return Outcome(paths=[path])

@@ -8,12 +8,10 @@ class DeleteFile(Action):
     path: ExistingPath = ""
 
     def run(self, context: Context) -> Outcome:
-        workspace = context.stage.workspace
         if self.path in ("*", "*.*", "./*"):
-            workspace.check_writable("", is_new=False)
+            context.stage.workspace.check_writable("")
         paths = context.targets(self.path)
         for path in paths:
-            workspace.check_writable(path, is_new=False)
             context.stage.delete(path)
         if len(paths) == 1:
             self.path = paths[0]

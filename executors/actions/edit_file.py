@@ -26,11 +26,11 @@ class EditFile(Action):
 
     def run(self, context: Context) -> Outcome:
         self.path = context.target(self.path)
-        file = context.stage.read_text(self.path)
+        file = context.read(self.path)
         if self.line or self.line_with:
             text = self._with_lines_changed(file)
         elif self.old:
-            text = self._with_words_changed(file)
+            text = self._with_words_changed(file, pattern_for(file, self.old))
         elif self.clear:
             text = self.new and file.own_newlines(f"{self.new}\n")
         elif self.instruction:
@@ -45,9 +45,8 @@ class EditFile(Action):
         context.stage.write(self.path, file.encode(text))
         return Outcome(syntax=syntax_of(self.path), paths=[self.path])
 
-    def _with_words_changed(self, file: TextFile) -> str:
-        pattern = pattern_for(file, self.old)
-        if self.new:
+    def _with_words_changed(self, file: TextFile, pattern: re.Pattern[str]) -> str:
+        if self.new or "\n" in self.old:
             return pattern.sub(
                 lambda found: file.own_newlines(self._cased_like(found[0])), file.text
             )
@@ -64,24 +63,29 @@ class EditFile(Action):
         return self.new
 
     def _with_lines_changed(self, file: TextFile) -> str:
-        lines = file.lines
-        if abs(self.line) > len(lines):
-            raise Refused(
-                f"{self.path} has only {len(lines)} lines.", f"{self.path} 只有 {len(lines)} 行。"
-            )
-        if self.line < 0:  # people count from the last line that has something on it
-            filled = [number for number, line in enumerate(lines) if line.strip()]
-            numbers = filled[self.line :][:1]
-        else:
-            numbers = [self.line - 1] if self.line else lines_with(file, self.line_with)
+        lines, numbers = file.lines, self._line_numbers(file)
+        if self.old:
+            where = f"{self.path}:{numbers[0] + 1}"
+            pattern = pattern_for(TextFile(where, "".join(lines[n] for n in numbers)), self.old)
         for number in numbers:
             line = lines[number]
             if self.old:
-                lines[number] = self._with_words_changed(TextFile(self.path, line))
+                lines[number] = self._with_words_changed(TextFile(self.path, line), pattern)
             else:
-                indent, ending = (
-                    line[: len(line) - len(line.lstrip(" \t"))],
-                    line[len(line.rstrip("\r\n")) :],
-                )
-                lines[number] = self.new and indent + file.own_newlines(self.new) + ending
+                indent = line[: len(line) - len(line.lstrip(" \t"))]
+                ending = line[len(line.rstrip("\r\n")) :]
+                new = file.own_newlines(self.new)
+                lines[number] = new and indent * (not new[0].isspace()) + new + ending
         return "".join(lines)
+
+    def _line_numbers(self, file: TextFile) -> list[int]:
+        if not self.line:
+            return lines_with(file, self.line_with)
+        # From the end, people count only the lines that have something on them.
+        counted = [n for n, line in enumerate(file.lines) if self.line > 0 or line.strip()]
+        if abs(self.line) > (total := len(counted)):
+            raise Refused(
+                f"{self.path} has only {total} line{'s' * (total != 1)}.",
+                f"{self.path} 只有 {total} 行。",
+            )
+        return [counted[self.line - (self.line > 0)]]

@@ -7,14 +7,22 @@ from executors.errors import CutOff, Phrase, Refused
 from executors.text_model import Message, Prompt, most_tokens
 
 _DEEDS = (
-    "saved|created|deleted|removed|moved|renamed|copied|added|updated|set|sent|scheduled|edited"
+    "saved|created|deleted|removed|moved|renamed|copied|added|updated|set|sent|scheduled|edited|"
+    "written|appended"
 )
+_THINGS = (
+    r"(?:(?:file|folder|director(?:y|ie)|document|note|list|change|alarm|reminder|timer|email)s?"
+    r"|\w+\.[a-z]{1,4})\b"
+)
+# A deed counts only with such a thing, so that "I moved to Paris" may stand in a story.
 _CLAIMS_A_DEED = re.compile(
-    rf"^\W*(?:(?:ok(?:ay)?|sure|all|file)\W+)?(?:done|{_DEEDS})"
-    r"(?: it| to \S+| as \S+| \S+\.\w+)?[.!]"
-    rf"|\bI(?:['’]ve| have)?(?: just| now| successfully)? (?:{_DEEDS})\b"
-    rf"|\b(?:file|folder|alarm|reminder|note|\w\.\w+)s?\W* (?:has been|have been|is now)"
+    rf"^\W*(?:(?:ok(?:ay)?|sure|all|file|successfully)\W+)?(?:done|{_DEEDS})"
+    r"(?: it| to \S+| as \S+| \S+\.\w+| successfully)?[.!]"
+    rf"|\bI(?:['’]ve| have)?(?: just| now| successfully)? (?:{_DEEDS})"
+    rf"(?: (?:it|that|them|this)\b|\b[^.!?\n]{{0,40}}\b{_THINGS})"
+    rf"|\b(?:{_THINGS}|it|that)\W* (?:ha(?:s|ve) been|is now|was successfully)"
     rf"(?: successfully)? (?:{_DEEDS})\b"
+    rf"|\byour \w* ?{_THINGS} (?:was|were|is|are) (?:{_DEEDS})\b"
     r"|(?:^|我|文件夹?|[好的]，)已经?(?:为你|为您|帮你|成功)?(?:保存|创建|删除|移动|添加|设置|修改)",
     re.IGNORECASE,
 )
@@ -44,13 +52,12 @@ class GeneralChat(Action):
             context.show(text)
             return False
 
-        context.memory.output = ""
         try:
             answer = context.model.write(self._prompt(context), watch).strip()
         except CutOff:  # worth reading, but never offered as something to save
             return Outcome(Phrase(f"{written} …", f"{written} …"))
         # Chat cannot act, so a claim to have done something is always false.
-        if not answer or _CLAIMS_A_DEED.search(answer):
+        if not answer or _CLAIMS_A_DEED.search(f"{answer}."):
             return Outcome(_NOTHING_DONE)
         return Outcome(Phrase(answer, answer), answer, "prose")
 

@@ -1,3 +1,4 @@
+import posixpath
 import time
 from typing import Literal
 
@@ -21,7 +22,7 @@ class ListFiles(Action):
 
     def run(self, context: Context) -> Outcome:
         stage = context.stage
-        self.folder = context.existing_folder(self.folder)
+        self.folder = context.visible_folder(self.folder)
         entries = stage.visible(self.folder)
         paths = [path for path in entries if not self.pattern or matches(path, self.pattern)]
         files = [path for path in paths if not entries[path]]
@@ -34,10 +35,13 @@ class ListFiles(Action):
             paths = sorted(files, key=measure, reverse=self.sort in ("largest", "newest"))
         shown = paths[: min(self.limit or MAX_LISTED, MAX_LISTED)]
         lines = [f"{path}/" if entries[path] else self._line(stage, path) for path in shown]
-        if not self.limit and len(paths) > len(shown):
-            lines.append(f"… {len(paths) - len(shown):,} more")
+        if more := len(paths[: self.limit or None]) - len(shown):
+            lines.append(f"… {more:,} more")
         if self.folder:
             context.memory.folder = self.folder
+        if not shown:
+            context.memory.paths = []  # "them" must not reach past an empty answer
+            return Outcome(self._nothing_found(stage))
         picked = [path for path in shown if not entries[path]] if self.pattern or self.limit else []
         reply = self._reply(len(files), len(paths) - len(files), shown)
         return Outcome(reply, "\n".join(lines), output_name="files.txt", paths=picked)
@@ -51,15 +55,25 @@ class ListFiles(Action):
             )
         return path
 
-    def _reply(self, files: int, folders: int, shown: list[str]) -> Phrase:
-        where = Phrase(self.folder or "the workspace", self.folder or "工作区")
-        if not shown and self.pattern:
-            return Phrase(
-                f"No, nothing in {where.en} matches {self.pattern}.",
-                f"{where.zh}里没有 {self.pattern}。",
-            )
-        if not shown:
+    @property
+    def _where(self) -> Phrase:
+        return Phrase(self.folder or "the workspace", self.folder or "工作区")
+
+    def _nothing_found(self, stage: Stage) -> Phrase:
+        where, named = self._where, posixpath.join(self.folder, self.pattern)
+        if not self.pattern:
             return Phrase(f"There are no files in {where.en}.", f"{where.zh}里没有文件。")
+        if stage.exists(named) and stage.is_private(named):
+            return Phrase(
+                f"Yes, {named} is there, hidden or ignored.", f"有 {named}，它是隐藏或被忽略的。"
+            )
+        return Phrase(
+            f"No, nothing in {where.en} matches {self.pattern}.",
+            f"{where.zh}里没有 {self.pattern}。",
+        )
+
+    def _reply(self, files: int, folders: int, shown: list[str]) -> Phrase:
+        where = self._where
         if len(shown) <= 5 and (self.pattern or self.limit):
             return Phrase(f"Found {', '.join(shown)}.", f"找到了 {'、'.join(shown)}。")
         en, zh = f"{files:,} file{'s' * (files != 1)}", f"{files:,} 个文件"

@@ -17,9 +17,8 @@ class ReadFile(Action):
         self.path = path = context.target(self.path)
         if context.stage.is_folder(path):
             return ListFiles(folder=path).run(context)
-        text = plain_newlines(context.stage.read_text(path).text)
+        text = plain_newlines(context.read(path).text)
         reply = Phrase(f"Here is {path}.", f"这是 {path} 的内容。")
         if not text.strip():
             reply = Phrase(f"{path} is empty.", f"{path} 是空的。")
-        context.memory.output = ""  # "that" must not reach past an empty file
         return Outcome(reply, text, syntax_of(path), posixpath.basename(path), [path])

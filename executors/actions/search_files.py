@@ -19,13 +19,13 @@ class SearchFiles(Action):
     pattern: str = ""
 
     def run(self, context: Context) -> Outcome:
-        if not self.query:
+        if not self.query.strip():
             raise NeedsInput("What should I look for?", "要找什么？", "query")
-        self.folder = context.existing_folder(self.folder)
+        self.folder = context.visible_folder(self.folder)
         hits = list(islice(self._hits(context), MAX_HITS + 1))
         paths = list(dict.fromkeys(path for path, _ in hits))
         if not paths:
-            context.memory.paths, context.memory.output = [], ""
+            context.memory.paths = []  # "them" must not reach past an empty answer
             return Outcome(Phrase(f"Nothing mentions “{self.query}”.", f"没有找到“{self.query}”。"))
         lines = [line for _, line in hits[:MAX_HITS]] + ["… more"] * (len(hits) > MAX_HITS)
         more = Phrase(" and more", " 等") if paths[5:] else Phrase("", "")
@@ -39,7 +39,7 @@ class SearchFiles(Action):
         stage = context.stage
         # A plural also finds its singular, and a word its longer forms, but "cat" not "locate".
         stem = re.sub(r"(?<=[a-z]{3}[^s])s$", "", self.query)
-        start = r"(?<![A-Za-z])" if stem[0].isascii() else ""
+        start = r"(?<![A-Za-z])(?!(?<=\d)\d)" if stem[0].isascii() and stem[0].isalnum() else ""
         wanted = re.compile(start + loosely(stem), re.IGNORECASE)
         for path, is_folder in sorted(stage.visible(self.folder).items()):
             if self.pattern and not matches(path, self.pattern):

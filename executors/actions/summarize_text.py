@@ -3,8 +3,7 @@ import re
 
 import prompts
 from executors.action import Action, Context, ExistingFile, Outcome
-from executors.content import previous_output
-from executors.errors import Phrase, Refused
+from executors.errors import CutOff, Phrase, Refused
 from executors.key_sentences import is_chinese, key_sentences, sentences, terms
 from executors.text_files import plain_newlines
 from executors.text_model import Prompt, most_tokens
@@ -28,10 +27,10 @@ class SummarizeText(Action):
         if self.text:
             text = self.text
         elif self.from_previous and context.memory.output:
-            text = previous_output(context, "text")
+            text = context.memory.output
         else:
             self.path = context.target(self.path)
-            text, paths = context.stage.read_text(self.path).text, [self.path]
+            text, paths = context.read(self.path).text, [self.path]
             name = f"{posixpath.splitext(posixpath.basename(self.path))[0]}_{name}"
         if not text.strip():
             raise Refused(f"{self.path} is empty.", f"{self.path} 是空的。")
@@ -56,18 +55,25 @@ def summarize(context: Context, text: str) -> str:
     size = "one sentence" if len(text) < 500 else "two or three sentences"
     tongue = " Answer in Chinese." * (context.language == "zh" and model.capable)
     request = f"{source}\n\nSummarize the text above in {size}.{tongue}"
-    summary = model.write(Prompt.single(prompts.load("summary.txt"), request, 600), watch).strip()
+    try:
+        prompt = Prompt.single(prompts.load("summary.txt"), request, 600)
+        summary = model.write(prompt, watch).strip()
+    except CutOff:
+        summary = ""
     if not summary or len(summary) >= max(200, 0.75 * len(text)):
         return _extract(text, length // 3)
     # Writers put the main point first, and a small model that saw only excerpts can lose it.
     opening = sentences(source)[0]
-    if (
-        condensed
-        and not model.capable
-        and 2 * len(terms(opening) & terms(summary)) < len(terms(opening))
-    ):
+    if condensed and not model.capable and not _conveys(summary, opening):
         return f"{opening}\n{summary}"
     return summary
+
+
+def _conveys(summary: str, sentence: str) -> bool:
+    """Whether it holds all of the sentence's numbers and most of its words."""
+    wanted = terms(sentence)
+    has_numbers = all(number in summary for number in re.findall(r"\d+", sentence))
+    return has_numbers and 3 * len(wanted & terms(summary)) >= 2 * len(wanted)
 
 
 def _extract(text: str, tokens: int) -> str:

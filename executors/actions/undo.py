@@ -14,25 +14,44 @@ class Undo(Action):
     """Set by an Undo button, never by a planner."""
 
     def run(self, context: Context) -> Outcome:
-        commit, needs_approval = self._choose(context)
+        commit = self._choose(context)
         context.journal.stage_undo(commit, context.stage)
         was = commit.description
-        reply = Phrase(f"The change to take back: {was.en}.", f"要撤销的改动：{was.zh}。")
-        if not needs_approval:
-            reply = Phrase(f"Took back the change that {was.en}.", f"撤销了这个改动：{was.zh}。")
+        if commit.is_undo:
+            reply = Phrase(f"Redid the change that {was.en}.", f"已重做这个改动：{was.zh}。")
+            asking = Phrase(f"This redoes the change that {was.en}.", f"这会重做：{was.zh}。")
+        else:
+            reply = Phrase(f"Undid the change that {was.en}.", f"已撤销这个改动：{was.zh}。")
+            asking = Phrase(f"This undoes the change that {was.en}.", f"这会撤销：{was.zh}。")
+        if caution := self._caution(context, commit):
+            asking = Phrase(f"{caution.en} {asking.en}", caution.zh + asking.zh)
         restored = [entry.path for entry in commit.entries if entry.before]
-        return Outcome(reply, paths=restored[:1], needs_approval=needs_approval)
+        return Outcome(
+            reply, paths=restored[:1], needs_approval=bool(caution), reply_if_asking=asking
+        )
 
-    def _choose(self, context: Context) -> tuple[Commit, bool]:
-        """Only the session's own latest change goes without approval."""
+    def _choose(self, context: Context) -> Commit:
         journal, session = context.journal, context.session_id
         if self.commit_id:
             commit = journal.get(self.commit_id)
         else:
-            commit = journal.latest(session, is_undo=self.redo)
-            if not commit and (undo := journal.latest(session, is_undo=True)):
-                return undo, True  # nothing else is left, so the undo itself may be meant
-            commit = commit or journal.latest(None, is_undo=self.redo)
-        if not commit:
-            raise Refused("There is nothing to undo.", "没有可以撤销的改动。")
-        return commit, commit.session_id != session
+            commit = (
+                journal.latest(session, is_undo=self.redo)
+                or journal.latest(session, is_undo=True)  # only the undo itself is left to mean
+                or journal.latest(None, is_undo=self.redo)
+            )
+        if commit:
+            return commit
+        if self.redo:
+            raise Refused("There is nothing to redo.", "没有可以重做的改动。")
+        raise Refused("There is nothing to undo.", "没有可以撤销的改动。")
+
+    def _caution(self, context: Context, commit: Commit) -> Phrase | None:
+        """Why to ask first. Only the session's own latest change goes without approval."""
+        if commit.session_id != context.session_id:
+            return Phrase("That was done in another session.", "那是在另一个会话里做的。")
+        if commit.is_undo and not (self.redo or self.commit_id):
+            return Phrase("There is nothing more to undo.", "没有更多可以撤销的改动了。")
+        if commit != context.journal.latest(context.session_id, is_undo=commit.is_undo):
+            return Phrase("That is not your latest change.", "那不是你最近的改动。")
+        return None

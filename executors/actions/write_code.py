@@ -8,12 +8,10 @@ from executors import languages
 from executors.action import Action, Context, FolderPath, NewName, Outcome
 from executors.code_writing import definitions, write_checked
 from executors.content import telling_words
-from executors.errors import NeedsInput, Refused
+from executors.errors import NeedsInput
 from executors.languages import Language
 from executors.text_files import TextFile
-from executors.text_model import Prompt
-
-MAX_TASK_CHARACTERS = 2500
+from executors.text_model import Prompt, fitted
 
 
 class WriteCode(Action):
@@ -35,24 +33,23 @@ class WriteCode(Action):
     def run(self, context: Context) -> Outcome:
         if not self.task:
             raise NeedsInput("What should the code do?", "这段代码要做什么？", "task")
-        if len(self.task) > MAX_TASK_CHARACTERS:
-            raise Refused(f"A task may have at most {MAX_TASK_CHARACTERS:,} characters.")
         if self.append:
             self.path = context.target(self.path)
         # A path that will be refused should not cost the wait for the code first.
         place = context.stage.confine(
             posixpath.join(context.folder(self.folder), self.path or "code")
         )
-        context.stage.workspace.check_writable(place, is_new=False)
+        context.stage.workspace.check_writable(place)
         language = self._language()
         self.language = language.name
         request = f"Language: {language.name}\nWrite: {self.task}"
         prompt = Prompt.single(
             prompts.load("code.txt"), request, 3000 if context.model.capable else 900
         )
+        prompt = fitted(context.model, prompt)
         code = write_checked(context, prompt, lambda code: languages.syntax_error(code, language))
         if self.append and context.stage.exists(self.path):
-            file = context.stage.read_text(self.path)
+            file = context.read(self.path)
             code_with_gap = "\n\n" * bool(file.text.strip()) + code
             context.stage.write(self.path, file.encode(file.with_inserted(code_with_gap)))
         else:
@@ -69,13 +66,15 @@ class WriteCode(Action):
         """The file's extension decides, then the named language, then one named in the task."""
         if known := languages.of_file(self.path) or languages.named(self.language):
             return known
+        if (name := posixpath.basename(self.path)) in languages.BARE_NAMES:
+            return Language(name, ("txt",))
         if self.language:
             return Language(self.language, (posixpath.splitext(self.path)[1][1:] or "txt",))
         in_task = re.findall(r"\bin ([\w+#]+)\W*$", self.task)
         return (in_task and languages.named(in_task[0])) or languages.PYTHON
 
     def _file_name(self, code: str, language: Language) -> str:
-        if "." in posixpath.basename(self.path) or self.path.endswith("file"):
+        if not languages.lacks_extension(self.path):
             return self.path
         words, defined = telling_words(self.task), definitions(code)
         # Java insists on the class's name, and a long or Chinese task makes a poor one.
@@ -83,4 +82,6 @@ class WriteCode(Action):
             language.name == "Java" or not 0 < len(words) <= 2 or not self.task.isascii()
         ):
             words = [defined[0]] if defined[0] != "main" else words
-        return f"{self.path or '_'.join(words[:3]) or 'code'}.{language.extensions[0]}"
+        folder, stem = posixpath.split(self.path)
+        stem = stem or "_".join(words[:3]) or "code"
+        return posixpath.join(folder, f"{stem}.{language.extensions[0]}")
