@@ -26,7 +26,8 @@ def _change(change: Change, is_open: bool) -> Html:
     )
     if not lines:
         return tag("div", "change", tag("div", "heading", *heading))
-    rows = (tag("div", _LINES.get(line[:1], ""), line) for line in lines)
+    is_whole = change.kind in ("create", "delete")  # its line numbers would say nothing
+    rows = (tag("div", _LINES.get(line[:1], ""), line) for line in lines[is_whole:])
     return tag(
         "details",
         "change",

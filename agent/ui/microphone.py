@@ -20,7 +20,7 @@ def microphone(on_recording: Callable[[IO[bytes], str], None]) -> None:
     # A new key replaces the recorder. The old one would hold the microphone open, and would send
     # its recording again with every click on the page.
     number = st.session_state.get("recordings", 0)
-    with st.container(key="microphone", width=150):
+    with st.container(key="microphone", width=172):
         recording = mic_recorder(
             "Record", "Stop and send", use_container_width=True, key=f"recorder-{number}"
         )

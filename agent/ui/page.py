@@ -1,19 +1,27 @@
 """The page: its sidebar and its views."""
 
+import logging
 from collections.abc import Callable
 
 import streamlit as st
 
 from agent.runtime import Runtime
 from agent.ui.assistant_page import assistant_page
+from agent.ui.backends import backend_choice
 from agent.ui.files_page import files_page
 from agent.ui.history_page import history_page
 from agent.ui.model_status import model_status
 from agent.ui.pending import confirm_switch, pending_panel
+from agent.ui.settings_page import settings_page
 from agent.ui.theme import apply_theme
 from agent.ui.visit import ASSISTANT, VIEW, Visit, open_session
 
 _WATCH_SECONDS = 0.5
+
+# Streamlit logs a notice whenever a redraw crosses the end of a turn, which is harmless.
+logging.getLogger("streamlit.runtime.app_session").addFilter(
+    lambda record: record.levelno > logging.INFO
+)
 
 
 def show_page(runtime: Runtime) -> None:
@@ -23,11 +31,13 @@ def show_page(runtime: Runtime) -> None:
         with st.container():
             pending_panel(visit, "sidebar")
         confirm_switch()
+        backends = st.expander("Speech and language models", icon=":material/tune:")
         st.button("New session", icon=":material/add:", on_click=open_session, width="stretch")
     views: dict[str, Callable[[], None]] = {
         ASSISTANT: lambda: assistant_page(visit),
         "History": lambda: history_page(visit),
         "Files": lambda: files_page(runtime.workspace),
+        "Settings": lambda: settings_page(runtime),
     }
     # Containers that are always there keep the recorder in its place, and so keep it recording.
     with st.container(key="models"):
@@ -42,3 +52,5 @@ def show_page(runtime: Runtime) -> None:
             pending_panel(visit, "sheet")
     if visit.running and not tabs[0].open:
         st.fragment(visit.rerun_once_finished, run_every=_WATCH_SECONDS)()
+    with backends:  # drawn last, because it may wait for a service's list of models
+        backend_choice(runtime)

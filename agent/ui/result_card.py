@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from agent.results import TurnResult
+from agent.ui.backends import backend_notes
 from agent.ui.changes import show_changes
 from agent.ui.files_page import download_button
 from agent.ui.text import Html, Tone, badge, label, show, show_code, show_prose
@@ -49,6 +50,9 @@ def result_body(visit: Visit, result: TurnResult, *, is_current: bool, running: 
     if not running:
         with st.container(horizontal=True, key="result-buttons"):
             _buttons(visit, result, is_current)
+    if result.backends and not running:
+        with st.container(horizontal=True, key="backend-notes"):
+            backend_notes(result)
 
 
 def _answer(visit: Visit, result: TurnResult) -> None:

@@ -53,13 +53,13 @@ class Visit:
     def undo(self, commit_id: str, *, redo: bool) -> None:
         request = TurnRequest.undoing(self.session_id, redo=redo, commit_id=commit_id)
         self._submit(request, f"{self._latest_id} {commit_id}")
+        st.session_state[VIEW] = ASSISTANT
 
     def answer(self, asked: TurnResult, *, approve: bool) -> None:
         assert asked.pending
         result = self.runtime.confirm(self.session_id, asked.pending.id, approve=approve)
         if result.turn_id == asked.turn_id:
             st.session_state["settled"] = {self._latest_id: result}
-            st.session_state[VIEW] = ASSISTANT
         else:
             st.toast(label(result.answer_text))
 
@@ -83,7 +83,6 @@ class Visit:
             st.toast(label(str(error)))
             return
         st.session_state["jobs"] = [*_unfinished(), job]
-        st.session_state[VIEW] = ASSISTANT
         for _ in job.follow(_QUICK_TURN_SECONDS):
             if request.audio or job.elapsed_ms > 1000 * _QUICK_TURN_SECONDS:
                 break
