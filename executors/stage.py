@@ -16,7 +16,7 @@ from executors.text_files import TextFile, decode
 from executors.workspace import Workspace, is_under, parents
 
 MAX_TEXT_BYTES = 100_000_000
-MAX_STAGED_PATHS = 20_000
+MAX_STAGED_PATHS = 50_000  # a move counts both of its ends
 
 
 @dataclass(frozen=True)

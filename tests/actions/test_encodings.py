@@ -77,3 +77,10 @@ def test_a_binary_file_is_declined(user, data, intent, parameters):
     result = user.plans((intent, {"path": "a.txt", **parameters}), confirm=False)
     assert (result.status, result.answer_text) == ("refused", "a.txt is not a text file.")
     assert user.files() == {"a.txt": data}
+
+
+def test_bytes_survive_an_edit_even_where_the_encoding_shows_too_late_to_be_recognised(user):
+    data = LATE.replace("café", "会议记录").encode("gbk")
+    user.has({"a.txt": data})
+    user.plans(("edit_file", {"path": "a.txt", "old": "milk", "new": "tea"}), confirm=False)
+    assert user.files()["a.txt"] == data.replace(b"milk", b"tea")

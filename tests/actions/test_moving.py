@@ -60,3 +60,10 @@ def test_an_impossible_transfer_is_refused_with_its_cause(user, intent, paramete
     result = user.plans((intent, parameters), confirm=False)
     assert result.status == "refused"
     assert said in result.answer_text
+
+
+def test_a_command_that_changes_too_many_paths_is_refused(user, monkeypatch):
+    monkeypatch.setattr("executors.stage.MAX_STAGED_PATHS", 3)
+    result = user.plans(("move_file", {"path": "*.txt", "folder": "docs"}), confirm=False)
+    assert "3 paths that one command may change" in result.answer_text
+    assert sorted(user.files()) == sorted(FILES)
