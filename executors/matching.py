@@ -1,12 +1,13 @@
 """Finds spoken words in a file, where case, spacing and punctuation may differ."""
 
 import re
+import unicodedata
 
 from executors.errors import Refused
 from executors.text_files import TextFile
 
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
-_WORD = r"[A-Za-zÀ-ÖØ-öø-ɏ\d_]"
+_WORD = r"[A-Za-zÀ-ÖØ-öø-ɏ\u0300-\u036f\d_]"
 _SAME_NUMBER = {
     spelling: f"(?:{n}|{word})" for n, word in enumerate(_NUMBERS) for spelling in (str(n), word)
 }
@@ -14,9 +15,15 @@ _SAME_NUMBER = {
 
 def loosely(words: str) -> str:
     """A pattern for the words with any separators: "user name" finds user_name and username."""
-    parts = re.findall(r"[a-z]+|\d+|[^\W_]|[+#$%@]", words.lower())
-    spelled = (_SAME_NUMBER.get(part, re.escape(part)) for part in parts)
+    parts = re.findall(r"[a-z]+|\d+|[^\W_]|[+#$%@]", unicodedata.normalize("NFC", words.lower()))
+    spelled = (_SAME_NUMBER.get(part) or _either_form(part) for part in parts)
     return r"(?:[^\w\r\n]|_){0,3}".join(spelled) or re.escape(words)
+
+
+def _either_form(part: str) -> str:
+    """Text from a Mac often holds an accent as a character of its own."""
+    decomposed = unicodedata.normalize("NFD", part)
+    return re.escape(part) if decomposed == part else f"(?:{part}|{decomposed})"
 
 
 def pattern_for(file: TextFile, words: str) -> re.Pattern[str]:

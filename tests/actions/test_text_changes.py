@@ -26,6 +26,7 @@ def after(user, text, intent, parameters):
         (LIST, {"clear": True}, ""),
         ("cat category cat", {"old": "cat", "new": "dog"}, "dog category dog"),
         ("caf café", {"old": "caf", "new": "bar"}, "bar café"),
+        ("a cafe\u0301", {"old": "café", "new": "bar"}, "a bar"),
         ("5 3.5 5.25 15 4,5.", {"old": "5", "new": "6"}, "6 3.5 5.25 15 4,6."),
         ("user_name = 3", {"old": "user name", "new": "login"}, "login = 3"),
         ("a (b)", {"old": "(b)", "new": "\\1 $0"}, "a \\1 $0"),
