@@ -4,8 +4,6 @@ import difflib
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 from typing import Literal, NoReturn
 
@@ -46,8 +44,7 @@ def check_up(settings: Settings) -> list[Check]:
     from agent.intent import tagger
 
     selected = [choice for role in ROLE_NAMES for choice in choices(role, settings)]
-    with ThreadPoolExecutor() as pool:
-        backends = list(pool.map(partial(_backend, settings), selected))
+    backends = [_backend(settings, choice) for choice in selected]
     models = [*backends, _fetched("planner", settings.planner_model, tagger.fetch, settings)]
     downloads_ahead = any(check.state == "warning" for check in models)
     return [

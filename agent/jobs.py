@@ -52,10 +52,6 @@ class Job:
     def cancel(self) -> None:
         self._cancelled.set()
 
-    @property
-    def cancelled(self) -> bool:
-        return self._cancelled.is_set()
-
     def stop_if_cancelled(self) -> None:
         self.pause(0)
 

@@ -1,5 +1,6 @@
 """The one object that the page, the API and the command line all work through."""
 
+import gc
 import logging
 import sqlite3
 import threading
@@ -77,6 +78,7 @@ class Runtime:
             settings = self.settings.changed(**changes)
             engines = self.engines.switched(self.settings, settings)
             self.services = replace(self.services, settings=settings, engines=engines)
+        gc.collect()  # a model that is no longer selected holds gigabytes until this runs
 
     def submit(self, request: TurnRequest) -> Job:
         """Starts a turn, which runs to its end whether or not anyone follows it."""

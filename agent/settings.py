@@ -82,7 +82,7 @@ def _ollama_url(host: str) -> str:
     if "://" in host:
         return _url(host)
     host = f"127.0.0.1{host}" if host.startswith(":") else host
-    return _url(f"http://{host}" if re.search(r":\d", host) else f"http://{host}:11434")
+    return _url(f"http://{host}" if re.search(r":\d+(?:/|$)", host) else f"http://{host}:11434")
 
 
 Place = Annotated[Path, AfterValidator(_absolute)]

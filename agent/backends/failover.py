@@ -102,21 +102,26 @@ class Failover(Loading[T]):
             try:
                 if backend not in in_play:
                     use.passed_over = f"It failed a moment ago. {backend.fault}"
-                elif not (unsuited := objection(backend)):
+                else:
+                    use.passed_over = objection(backend)
+                if not use.passed_over:
                     engine = backend.get(job)
                     use.model = getattr(engine, "model_name", choice.model)
                     use.left_machine = choice.leaves_machine
                     answer = _with_retries(job, request, engine, choice)
                     backend.rest("", 0)
                     return answer
-                else:
-                    use.passed_over = unsuited
             except BackendFailed as fault:
                 logger.warning("%s: %s", choice.name, fault)
                 backend.rest(str(fault), fault.rest)
                 use.passed_over = str(fault)
+            except Cancelled:
+                use.passed_over = "The turn was stopped."
+                raise
             finally:
-                if use not in job.backends and (use.left_machine or not job.cancelled):
+                # A turn may ask several times, and one line for each backend is enough.
+                is_known = any(it.name == use.name and it.role == use.role for it in job.backends)
+                if use not in job.backends and not (is_known and backend not in in_play):
                     job.backends.append(use)
             reasons[choice.name] = use.passed_over
         raise self._nobody_answered(reasons)

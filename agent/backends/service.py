@@ -183,13 +183,10 @@ class Service:
         while isinstance(said, dict) and (inner := said.get("error") or said.get("message")):
             said = inner
         text = str(said)
-        for secret in filter(None, [self.key and self.key.get_secret_value(), _password(self.url)]):
+        key = self.key.get_secret_value() if self.key else None
+        for secret in filter(None, [key, urlsplit(self.url).password]):
             text = text.replace(secret, "[key]")
         return " ".join(re.sub(_KEY_LIKE, "[key]", text).split())[:300].rstrip(".") + "."
-
-
-def _password(url: str) -> str | None:
-    return urlsplit(url).password
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

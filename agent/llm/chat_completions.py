@@ -18,10 +18,14 @@ def stream_chat(client: Any, model: str, prompt: Prompt, **options: Any) -> Gene
     if prompt.schema:
         shape = {"name": "reply", "strict": True, "schema": all_required(prompt.schema, _or_null)}
         options.setdefault("response_format", {"type": "json_schema", "json_schema": shape})
+    request = {"model": model, "messages": chat_messages(prompt), "stream": True} | options
+    if not request["stream"]:
+        (choice,) = client.chat.completions.create(**request).choices
+        check_ending(choice.finish_reason)
+        yield choice.message.content or ""
+        return
     ending = None
-    with client.chat.completions.create(
-        model=model, messages=chat_messages(prompt), stream=True, **options
-    ) as chunks:
+    with client.chat.completions.create(**request) as chunks:
         for chunk in chunks:
             for choice in chunk.choices or []:
                 if getattr(choice.delta, "refusal", None):

@@ -24,7 +24,8 @@ class GroqModel(StreamedModel):
 
     def stream(self, prompt: Prompt) -> Generator[str]:
         options: dict[str, Any] = {
-            "max_completion_tokens": with_reasoning_room(prompt, REASONING_TOKENS)
+            "max_completion_tokens": with_reasoning_room(prompt, REASONING_TOKENS),
+            "stream": not prompt.schema,  # Groq does not stream structured output
         }
         if "gpt-oss" in self.model_name:
             options["reasoning_effort"] = "low"

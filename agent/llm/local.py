@@ -43,8 +43,12 @@ class LocalModel:
             schema = {"name": "reply", "schema": prompt.schema}
             request["response_format"] = {"type": "json_schema", "json_schema": schema}
         stream = _Stream(watch)
-        with self._one_at_a_time:
+        while not self._one_at_a_time.acquire(timeout=0.1):
+            watch("")  # a turn that waits behind another can still be stopped
+        try:
             self._server.handle_chat_completions(request, stream.take)
+        finally:
+            self._one_at_a_time.release()
         if stream.error:
             raise stream.error
         return stream.text

@@ -26,6 +26,7 @@ class PipelineRecogniser:
 
         torch.set_num_threads(settings.threads)
         transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         self._pipeline = transformers.pipeline(
             "automatic-speech-recognition",
             model,

@@ -18,7 +18,9 @@ def upload(speech: Samples) -> tuple[str, bytes, str]:
     """Opus in Ogg, with the name and type by which the services recognise the format."""
     file = io.BytesIO()
     with av.open(file, "w", format="ogg") as container:
-        stream = container.add_stream("libopus", rate=SAMPLE_RATE, layout="mono")
+        # The user waits for the encoder, so it runs at low effort.
+        effort = {"compression_level": "3"}
+        stream = container.add_stream("libopus", SAMPLE_RATE, effort, layout="mono")
         assert isinstance(stream, av.AudioStream)
         stream.bit_rate = BITS_PER_SECOND
         frame = av.AudioFrame.from_ndarray(speech[None], format="s16", layout="mono")

@@ -101,7 +101,7 @@ def _model_choice(runtime: Runtime, choice: Choice) -> None:
         st.text(problem)
 
 
-@st.cache_data(ttl=_LISTING_KEPT_SECONDS, show_spinner="Asking for the list of models")
+@st.cache_resource(ttl=_LISTING_KEPT_SECONDS, show_spinner="Asking for the list of models")
 def _listing(identity: int, _choice: Choice) -> tuple[list[str], str]:
     """A failure is kept too, or each rerun would wait for a server that is down."""
     try:
