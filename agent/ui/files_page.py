@@ -14,7 +14,7 @@ from executors.languages import syntax_of
 from executors.text_files import decode
 from executors.workspace import Workspace, parents
 
-PAGE_ENTRIES = 20
+PAGE_ENTRIES = 14
 MOST_FOUND = 1000
 _MOST_PREVIEW_BYTES = 200_000
 _MOST_DOWNLOAD_BYTES = 200_000_000
@@ -116,6 +116,7 @@ def _entries(folders: list[str], files: list[str], folder: str, wanted: str) -> 
 
 def _preview(workspace: Workspace, path: str) -> None:
     if not path:
+        show("note", "Choose a file to see it here.")
         return
     with st.container(key="card-preview"):
         if not (file := _file(workspace, path)):
