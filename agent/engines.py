@@ -45,6 +45,7 @@ class Engines:
 
         def switch(role: Role, engine: Loading[Any]) -> Loading[Any]:
             if choices(role, before) != choices(role, after):
+                engine.wanted = False
                 engine = _listed(role, after, engine)
                 engine.start()
             return engine
@@ -59,15 +60,18 @@ class Engines:
     def ready(self) -> bool:
         return all(engine.state == "ready" for engine in self.all)
 
-    def warm_up(self) -> None:
+    def warm_up(self) -> threading.Thread:
         """One after another, speech first, so that the page is usable as early as it can be."""
 
         def load_each() -> None:
             for engine in self.all:
-                engine.start()
-                engine.wait()
+                if engine.wanted:
+                    engine.start()
+                    engine.wait()
 
-        threading.Thread(target=load_each, name="warm up", daemon=True).start()
+        thread = threading.Thread(target=load_each, name="warm up", daemon=True)
+        thread.start()
+        return thread
 
 
 def _listed(role: Role, settings: Settings, earlier: Loading[Any] | None = None) -> Failover[Any]:

@@ -20,6 +20,8 @@ class Loading(Generic[T]):
         self.state: Literal["waiting", "loading", "ready", "failed"] = "waiting"
         self.message = "Waiting"
         self.fraction: float | None = None
+        self.wanted = True
+        """False once another has been selected in its place."""
         self._load = load
         self._value: T | None = None
         self._starting = threading.Lock()

@@ -25,7 +25,8 @@ class GroqModel(StreamedModel):
     def stream(self, prompt: Prompt) -> Generator[str]:
         options: dict[str, Any] = {
             "max_completion_tokens": with_reasoning_room(prompt, REASONING_TOKENS),
-            "stream": not prompt.schema,  # Groq does not stream structured output
+            # Nobody watches a plan grow, so it need not rely on streamed structured output.
+            "stream": not prompt.schema,
         }
         if "gpt-oss" in self.model_name:
             options["reasoning_effort"] = "low"

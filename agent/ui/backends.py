@@ -99,6 +99,7 @@ def _model_choice(runtime: Runtime, choice: Choice) -> None:
     )
     if problem:
         st.text(problem)
+        st.button("Ask again", key=f"{field}_again", on_click=forget_listings)
 
 
 @st.cache_resource(ttl=_LISTING_KEPT_SECONDS, show_spinner="Asking for the list of models")

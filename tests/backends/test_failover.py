@@ -4,7 +4,7 @@ import io
 import socket
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from email.utils import formatdate
 
 import pytest
@@ -12,12 +12,15 @@ import pytest
 from agent.backends.choices import choices
 from agent.backends.service import Service
 from agent.checkup import check_up
+from agent.engines import Engines
+from agent.intent import llm_planner
 from agent.runtime import Runtime
 from agent.settings import Settings, load_settings, variable
 from executors.errors import SaysoError
 from tests.backends.conftest import chat, compose, outcomes
 from tests.backends.wire import Fails, Says
 from tests.conftest import User
+from tests.fakes import loaded
 from tests.speech import spoken
 
 
@@ -110,6 +113,16 @@ def test_a_small_fallback_is_not_fetched_to_write_chinese(start, wires, tmp_path
     assert not (tmp_path / "models").exists()
 
 
+@pytest.mark.parametrize(("planner", "asked"), [("fast", 0), ("llm", 1)])
+def test_a_small_fallback_plans_only_where_nothing_else_does(start, wires, planner, asked):
+    wires["anthropic"].replies = [Fails(401)]
+    wires["ollama"].facts["general.parameter_count"] = 1_000_000_000
+    model = start(llm="anthropic,ollama", planner=planner).runtime.engines.model.get()
+    with suppress(SaysoError):
+        llm_planner.plan("list my files", model, [])
+    assert (len(wires["anthropic"].asked), len(wires["ollama"].asked)) == (1, asked)
+
+
 def test_requests_are_sized_for_the_backend_that_will_get_them(start, wires):
     wires["anthropic"].replies = [Fails(401)]
     wires["ollama"].facts["general.parameter_count"] = 1_000_000_000
@@ -157,6 +170,16 @@ def test_switching_needs_no_restart_and_keeps_what_is_loaded(start, wires):
     assert outcomes(chat(user)) == [("ollama", False)]
     assert [request.path for request in wires["ollama"].requests].count("/api/show") == 1
     assert user.runtime.engines.recogniser is recogniser
+
+
+def test_a_model_that_was_switched_away_from_is_not_warmed_up(wired, wires):
+    before = wired.changed(llm="ollama")
+    engines = Engines(
+        loaded("speech", "s"), loaded("planner", "p"), Engines.selected_by(before).model
+    )
+    engines.switched(before, wired.changed(llm="groq")).model.wait()
+    engines.warm_up().join()
+    assert not wires["ollama"].requests
 
 
 def test_a_bad_switch_changes_nothing(start):
