@@ -10,6 +10,7 @@ from agent import runtime as runtime_module
 from agent.api import routes
 from agent.pipeline import MAX_TEXT_CHARACTERS
 from agent.results import EVENT_STREAM
+from tests.fixed_plans import fixed_plans  # noqa: F401
 from tests.serving import eventually
 from tests.speech import spoken
 

@@ -18,6 +18,7 @@ from agent.cli.main import main
 from agent.engines import Engines
 from agent.places import server_file
 from agent.results import OutputGrew
+from tests.fixed_plans import fixed_plans  # noqa: F401
 from tests.serving import eventually
 from tests.speech import spoken
 
