@@ -5,7 +5,7 @@ from tests.speech import spoken
 
 def test_the_transformers_pipeline_completes_a_spoken_command(start):
     user = start(stt="transformers", transformers_model="openai/whisper-tiny")
-    result = user.says("", audio=io.BytesIO(spoken("Create a folder called projects.")))
+    result = user.says("", audio=io.BytesIO(spoken("Please make a new folder called projects.")))
     assert [(use.name, use.model) for use in result.backends] == [
         ("transformers", "openai/whisper-tiny")
     ]
