@@ -7,3 +7,5 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 # OpenBLAS workers spin after each product and would take cores from the recogniser.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# OpenMP's default spin is long enough to slow inference tenfold when other programs are busy.
+os.environ.setdefault("GOMP_SPINCOUNT", "5000")

@@ -43,6 +43,7 @@ def approve(session: Session, proposal: Proposal, journal: Journal, lead: str = 
 def drop(session: Session, proposal: Proposal, why: Phrase = NOTHING_CHANGED) -> TurnResult:
     if session.proposal is proposal:
         session.proposal = None
+    session.declined = proposal if why is NOTHING_CHANGED else None
     memory = session.state.memory
     if memory.paths == proposal.memory_after.paths:  # "it" cannot be a file that never came to be
         memory.paths = [path for path in memory.paths if proposal.stage.before(path)]

@@ -25,13 +25,12 @@ def answer_to(question: Question, text: str, reading: Reading) -> Reading | None
         or said.parameters.get("path")
         or said.parameters.get("folder")
     )
-    # "Call it plan.txt" reads as a rename, and a bare name as anything at all.
-    renames = said.intent == "move_file" and said.parameters.get("path") == IT
+    # A bare name can read as any intent at all.
     just_a_name = bool(named) and _LEAD_IN.sub("", text) == named
     is_command = reading.sure and reading.kind == "steps" and said.intent != "general_chat"
     if reading.kind == "nothing" and reading.sure and wants_name:
         return None
-    if wants_name and (reading.kind == "amend" or renames or just_a_name) and named:
+    if wants_name and (renames(reading) or just_a_name) and named:
         value = choice(named, question.options) or named
     elif (
         wants_name
@@ -57,6 +56,12 @@ def answer_to(question: Question, text: str, reading: Reading) -> Reading | None
     steps = list(question.steps)
     steps[question.step] = step.having(**{question.parameter: value})
     return Reading("steps", reading.planner, 1, steps)
+
+
+def renames(reading: Reading) -> bool:
+    """ "Call it plan.txt" can be read as a correction or as a move."""
+    shapes = [(step.intent, step.parameters.get("path")) for step in reading.steps]
+    return reading.kind == "amend" or shapes == [("move_file", IT)]
 
 
 def _is_terse(text: str) -> bool:

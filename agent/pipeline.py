@@ -10,6 +10,7 @@ from agent import approval, dialogue
 from agent.engines import Engines
 from agent.intent.answers import verdict
 from agent.intent.grounding import Grounding
+from agent.intent.hints import hints_for
 from agent.intent.planner import read_request
 from agent.intent.reading import Reading
 from agent.intent.script import language_of
@@ -134,6 +135,7 @@ class Turn:
         self._stage = "intent"
         session, request = self._session, self._request
         question, session.state.question = session.state.question, None
+        declined, session.declined = session.declined, None
         is_command = not (request.steps or request.summarize)
         answer = verdict(text) if is_command else None
         if answer and session.proposal and not question and not request.plan_only:
@@ -155,7 +157,8 @@ class Turn:
                 proposal.is_latest_question = False
             if reading.kind in NOT_A_PLAN:
                 return self._reply(*NOT_A_PLAN[reading.kind])
-            memory = self._settle_steps(reading, proposal)
+            revised = proposal or (declined if dialogue.renames(reading) else None)
+            memory = self._settle_steps(reading, revised)
         if request.plan_only:
             return self._reply("done", Phrase("", ""))
         self._stage = "action"
@@ -167,7 +170,9 @@ class Turn:
         heard = Heard(text=request.text.strip(), language=state.language)
         if request.audio:
             recogniser = services.engines.recogniser.get(self._job)
-            transcript = hear(request.audio, recogniser, services.settings.languages, [], self._job)
+            hints = [] if request.summarize else hints_for(self._session, services.workspace)
+            languages = services.settings.languages
+            transcript = hear(request.audio, recogniser, languages, hints, self._job)
             heard.text, heard.words = transcript.text, transcript.words
         if len(heard.text) > MAX_TEXT_CHARACTERS:
             raise Refused(f"That is more than the {MAX_TEXT_CHARACTERS:,} characters a turn takes.")
@@ -205,7 +210,7 @@ class Turn:
         meanings = tagger.get().meanings if tagger.state == "ready" else None
         grounding = Grounding(self._services.workspace, meanings, heard=bool(self._request.audio))
         try:
-            grounding.ground(self._steps)
+            grounding.ground(self._steps, "" if self._request.steps else self._job.result.user_text)
         finally:
             self._job.emit(
                 Planned(steps=self._steps, confidence=reading.confidence, planner=reading.planner)

@@ -136,7 +136,7 @@ class Runtime:
 
     def delete_session(self, session_id: str) -> None:
         with self._session(session_id) as session:
-            session.proposal = None
+            session.proposal = session.declined = None
             self.history.delete_session(session_id)
         with self._lock:
             for key in [

@@ -46,4 +46,6 @@ class Session:
     id: str
     state: SessionState
     proposal: Proposal | None = None
+    declined: Proposal | None = None
+    """Kept for one turn: "No." may be followed by "Call it plan.txt."."""
     one_turn_at_a_time: threading.Lock = field(default_factory=threading.Lock)

@@ -20,6 +20,11 @@ def loosely(words: str) -> str:
     return r"(?:[^\w\r\n]|_){0,3}".join(spelled) or re.escape(words)
 
 
+def without_article(words: str) -> str:
+    """People ask for "the dentist" where the file says only "dentist"."""
+    return re.sub(r"(?i)^(?:the|an?|my|our) +(?=\S)", "", words)
+
+
 def _either_form(part: str) -> str:
     """Text from a Mac often holds an accent as a character of its own."""
     decomposed = unicodedata.normalize("NFD", part)
@@ -32,7 +37,8 @@ def pattern_for(file: TextFile, words: str) -> re.Pattern[str]:
     before = rf"(?<!{_WORD})(?!(?<=\d\.)\d)" if re.match(_WORD, words) else ""
     after = rf"(?!{_WORD}|(?<=\d)\.\d)" if re.match(_WORD, words[-1:]) else ""
     exact = re.escape(file.own_newlines(words))
-    for reading in exact, f"(?i:{exact})", f"(?i:{loosely(words)})":
+    looser = (f"(?i:{loosely(form)})" for form in (words, without_article(words)))
+    for reading in exact, f"(?i:{exact})", *looser:
         if (pattern := re.compile(before + reading + after)).search(file.text):
             return pattern
     raise Refused(f"{file.path} does not contain “{words}”.", f"{file.path} 里没有“{words}”。")

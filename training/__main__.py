@@ -5,7 +5,7 @@ import json
 import os
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -13,9 +13,10 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
 from torch.utils.data import DataLoader, Dataset
 from transformers.utils import cached_file
 
@@ -27,9 +28,10 @@ from training.network import Network
 from training.requests import Requests
 
 HELD_OUT_ONE_IN = 20
-BATCHES_PER_GROUP = 4
-LEARNING_RATE = 1e-3
-MASKED_SHARE = 0.06
+EXAMPLES_PER_GROUP = 1500
+ADAPTER_RATE, HEAD_RATE = 2e-4, 3e-3  # faster adapters wreck the encoder
+EVERYDAY_WEIGHT = 10
+MASKED_SHARE = 0.03
 IGNORED = -100
 
 Example = tuple[Units, list[Clause]]
@@ -39,8 +41,11 @@ def draw(count: int, seed: int, tokenizer: Tokenizer, *, held_out: bool) -> Iter
     random = Random(seed)
     sources = []
     for language in "en", "zh":
-        every = (frame for group in frames(language).values() for frame in group)
+        groups = dict(frames(language))
+        everyday = groups.pop("everyday")
+        every = (frame for group in groups.values() for frame in group)
         own = [f for f in every if (zlib.crc32(f.encode()) % HELD_OUT_ONE_IN == 0) == held_out]
+        own += [] if held_out else everyday * EVERYDAY_WEIGHT
         sources.append(Requests(language, own, random))
     for _ in range(count):
         text, clauses = sources[random.random() < 0.36].next()
@@ -58,59 +63,68 @@ def tensors(examples: list[Example], labels: Labels) -> list[Tensor]:
         padded([u.token_ids for u in units], 1),
         padded([[1] * len(u.token_ids) for u in units], 0),
         padded([u.tokens for u in units], 0),
-        padded([u.places for u in units], 0),
+        padded([u.spellings for u in units], 0),
+        padded([u.shapes for u in units], 0),
+        torch.tensor([len(u.tokens) for u in units]),
         padded([intents for intents, _ in encoded], IGNORED),
         padded([slots for _, slots in encoded], IGNORED),
     ]
 
 
 class Groups(Dataset[list[list[Tensor]]]):
-    """Fresh examples every time, sorted by length so that little is padding."""
+    """Fresh examples every time, in batches of like length so that little is padding."""
 
-    def __init__(self, count: int, batch: int, tokenizer: Tokenizer, labels: Labels) -> None:
-        self._count, self._batch, self._tokenizer, self._labels = count, batch, tokenizer, labels
+    def __init__(self, examples: int, batch_tokens: int, tokenizer: Tokenizer, labels: Labels):
+        self._count = max(1, examples // EXAMPLES_PER_GROUP)
+        self._batch_tokens, self._tokenizer, self._labels = batch_tokens, tokenizer, labels
 
     def __len__(self) -> int:
         return self._count
 
-    def __getitem__(self, seed: int) -> list[list[Tensor]]:
-        drawn = draw(self._batch * BATCHES_PER_GROUP, seed, self._tokenizer, held_out=False)
-        examples = sorted(drawn, key=lambda example: len(example[0].token_ids))
-        starts = range(0, len(examples), self._batch)
-        return [tensors(examples[at : at + self._batch], self._labels) for at in starts]
+    def __getitem__(self, number: int) -> list[list[Tensor]]:
+        seed = self._count * 10**6 + number
+        batches: list[list[Example]] = [[]]
+        for example in by_length(draw(EXAMPLES_PER_GROUP, seed, self._tokenizer, held_out=False)):
+            if len(batches[-1]) * len(example[0].token_ids) > self._batch_tokens:
+                batches.append([])
+            batches[-1].append(example)
+        Random(seed).shuffle(batches)
+        return [tensors(batch, self._labels) for batch in batches]
+
+
+def by_length(examples: Iterable[Example]) -> list[Example]:
+    return sorted(examples, key=lambda example: len(example[0].token_ids))
 
 
 def fit(network: Network, groups: Groups, labels: Labels, mask_id: int, device: str) -> None:
     learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    optimizer = torch.optim.AdamW(learned, weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, LEARNING_RATE, len(groups) * BATCHES_PER_GROUP, pct_start=0.06
-    )
+    adapters = [parameter for parameter in network.encoder.parameters() if parameter.requires_grad]
+    rates = [{"params": adapters}, {"params": list(network.head.parameters())}]
+    optimizer = torch.optim.AdamW(rates, weight_decay=0.05, fused=True)
     workers = min(12, (os.cpu_count() or 1) - 2) if device == "cuda" else 0
     network.train()
     started = time.monotonic()
     for number, group in enumerate(DataLoader(groups, batch_size=None, num_workers=workers)):
-        for batch in Random(number).sample(group, len(group)):
-            ids, mask, tokens, places, intents, slots = (part.to(device) for part in batch)
+        losses = []
+        for step, batch in enumerate(group):
+            done = (number + (step + 0.5) / len(group)) / len(groups)
+            for own, rate in zip(optimizer.param_groups, (ADAPTER_RATE, HEAD_RATE), strict=True):
+                own["lr"] = rate * min(done / 0.03, 1, (1 - done) / 0.6)
+            ids, mask, tokens, spellings, *rest, intents, slots = (t.to(device) for t in batch)
             # Hiding tokens makes the tagger lean on the whole sentence, as new wording needs.
             hidden = (torch.rand(ids.shape, device=device) < MASKED_SHARE) & (ids > 3)
-            with torch.autocast(device, torch.bfloat16, enabled=device == "cuda"):
-                scores = network(ids.masked_fill(hidden, mask_id), mask, tokens, places)
-            halves = scores.tensor_split([2 * len(labels.intents)], dim=-1)
-            loss = torch.stack(
-                [
-                    nn.functional.cross_entropy(half.transpose(1, 2), truth)
-                    for half, truth in zip(halves, (intents, slots), strict=True)
-                ]
-            ).sum()
+            unknown = hidden.gather(1, tokens) | (torch.rand(tokens.shape, device=device) < 0.15)
+            ids, spellings = ids.masked_fill(hidden, mask_id), spellings.masked_fill(unknown, 0)
+            scores = network(ids, mask, tokens, spellings, *rest)
+            halves = scores.transpose(1, 2).tensor_split([2 * len(labels.intents)], dim=1)
+            loss = cross_entropy(halves[0], intents) + cross_entropy(halves[1], slots)
             optimizer.zero_grad()
             torch.autograd.backward(loss)
             nn.utils.clip_grad_norm_(learned, 1.0)
             optimizer.step()
-            schedule.step()
-        if number % 100 == 0:
-            seconds = time.monotonic() - started
-            print(f"{number}/{len(groups)}  loss {loss.item():.3f}  {seconds:.0f} s", flush=True)
+            losses.append(loss.detach())
+        mean, seconds = torch.stack(losses).mean().item(), time.monotonic() - started
+        print(f"{number + 1}/{len(groups)}  loss {mean:.3f}  {seconds:.0f} s", flush=True)
 
 
 def calibrate(
@@ -118,12 +132,13 @@ def calibrate(
 ) -> NDArray[Any]:
     """Logistic regression from the measures of doubt to being right, on frames never trained on."""
     network.eval()
+    examples = by_length(examples)
     doubts, right = [], []
-    for at in range(0, len(examples), 100):
-        batch = examples[at : at + 100]
+    for at in range(0, len(examples), 25):
+        batch = examples[at : at + 25]
         with torch.no_grad():
             scores = (
-                network(*(part.to(device) for part in tensors(batch, labels)[:4])).cpu().numpy()
+                network(*(part.to(device) for part in tensors(batch, labels)[:-2])).cpu().numpy()
             )
         for (units, truth), own in zip(batch, scores, strict=True):
             clauses, doubt = labels.decode(units, own[: len(units.extents)])
@@ -140,39 +155,44 @@ def calibrate(
     print(f"held-out frames: {wanted.mean():.1%} tagged exactly right")
     for low, high in (0, 0.3), (0.3, 0.6), (0.6, 0.8), (0.8, 0.9), (0.9, 1):
         if (band := (odds > low) & (odds <= high)).any():
-            print(
-                f"confidence {low}-{high}: {band.mean():.1%} of all, {wanted[band].mean():.1%} right"
-            )
+            print(f"confidence {low}-{high}: {band.mean():.0%}, {wanted[band].mean():.0%} right")
     return weights
 
 
 def main() -> None:
     cli = argparse.ArgumentParser(prog="python -m training", description=__doc__)
-    cli.add_argument("--examples", type=int, default=600_000)
-    cli.add_argument("--batch", type=int, default=128)
+    cli.add_argument("--examples", type=int, default=150_000)
+    cli.add_argument("--batch-tokens", type=int, default=400)
     cli.add_argument("--base", default=tagging.BASE_MODEL, help="a hub name or a folder")
     cli.add_argument(
         "--out", type=Path, default=Path(prompts.__file__).with_name("tagger.safetensors")
     )
+    cli.add_argument("--start-from", type=Path, help="earlier weights to go on from")
+    cli.add_argument("--layers", type=int, default=12, help="how many of the encoder's to keep")
     options = cli.parse_args()
     device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.manual_seed(0)
+    torch.set_flush_denormal(True)
     tokenizer = Tokenizer.from_file(str(cached_file(options.base, "tokenizer.json")))
     tokenizer.no_padding()
     tokenizer.no_truncation()
-    held_out = list(draw(6000, -1, tokenizer, held_out=True))
-    sample = [*held_out, *draw(30_000, -2, tokenizer, held_out=False)]
+    held_out = list(draw(min(6000, options.examples // 12), -1, tokenizer, held_out=True))
+    sample = [*held_out, *draw(12_000, -2, tokenizer, held_out=False)]
     clauses = [clause for _, own in sample for clause in own]
     labels = Labels(
         sorted({clause.intent for clause in clauses}),
         ["", *sorted({span.slot for clause in clauses for span in clause.spans})],
     )
-    network = Network(options.base, labels).to(device)
-    count = max(1, options.examples // (options.batch * BATCHES_PER_GROUP))
-    groups = Groups(count, options.batch, tokenizer, labels)
+    network = Network(options.base, options.layers, labels)
+    if options.start_from:
+        network.start_from(load_file(options.start_from))
+    network.to(device)
+    groups = Groups(options.examples, options.batch_tokens, tokenizer, labels)
     fit(network, groups, labels, tokenizer.token_to_id("<mask>"), device)
     weights = network.learned() | {"calibration": calibrate(network, held_out, labels, device)}
-    save_file(weights, options.out, {"labels": json.dumps(vars(labels))})
+    save_file(
+        weights, options.out, {"labels": json.dumps(vars(labels)), "layers": str(options.layers)}
+    )
 
 
 if __name__ == "__main__":

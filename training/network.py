@@ -1,4 +1,7 @@
-"""The base encoder with low-rank adapters and the tagging layer, in torch."""
+"""The tagger in torch: the base encoder with low-rank adapters, then a two-way LSTM over units.
+
+`agent/intent/head.py` runs the same head with NumPy.
+"""
 
 from typing import Any
 
@@ -8,9 +11,12 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from transformers import BertModel
 
-from agent.intent.tagging import PLACES_IN_TOKEN, Labels
+from agent.intent.tagging import LSTM_LAYERS, SHAPES, SPELLINGS, Labels
 
-RANK = 48
+RANK = 24
+UNTOUCHED_LAYERS = 3  # they mostly spell words, and skipping them shortens the backward pass
+SPELLING_WIDTH = 48
+WIDTH = 160
 
 
 class Adapted(nn.Module):
@@ -21,26 +27,62 @@ class Adapted(nn.Module):
         self.up = nn.Parameter(torch.zeros(base.out_features, RANK))
 
     def forward(self, states: Tensor) -> Tensor:
-        return nn.functional.linear(states, self.base.weight + self.up @ self.down, self.base.bias)
+        adapted: Tensor = self.base(states) + states @ self.down.T @ self.up.T
+        return adapted
+
+
+class Head(nn.Module):
+    def __init__(self, encoder_width: int, labels: Labels) -> None:
+        super().__init__()
+        self.spelling = nn.Embedding(SPELLINGS, SPELLING_WIDTH)
+        self.shape = nn.Embedding(SHAPES, SPELLING_WIDTH)
+        nn.init.normal_(self.spelling.weight, std=0.02)
+        widths = [encoder_width + SPELLING_WIDTH] + [2 * WIDTH] * (LSTM_LAYERS - 1)
+        self.onward, self.backward = (
+            nn.ModuleList(nn.LSTM(width, WIDTH, batch_first=True) for width in widths)
+            for _ in range(2)
+        )
+        self.out = nn.Linear(2 * WIDTH, labels.count)
+        self.dropout = nn.Dropout(0.1)
+
+    def forward(self, states: Tensor, spellings: Tensor, shapes: Tensor, lengths: Tensor) -> Tensor:
+        # Each row is reversed within its own length, so that padding never comes first.
+        places = torch.arange(states.shape[1], device=states.device)
+        mirror = (lengths[:, None] - 1 - places) % len(places)
+        rows = torch.arange(len(states), device=states.device)[:, None]
+        known = (spellings > 0)[..., None] * self.spelling(spellings)
+        states = torch.cat([states, known + self.shape(shapes)], dim=-1)
+        for depth, (onward, backward) in enumerate(zip(self.onward, self.backward, strict=True)):
+            given = self.dropout(states)
+            both = torch.cat([onward(given)[0], backward(given[rows, mirror])[0][rows, mirror]], -1)
+            states = states + both if depth else both
+        scores: Tensor = self.out(self.dropout(states))
+        return scores
 
 
 class Network(nn.Module):
-    def __init__(self, base: str, labels: Labels) -> None:
+    def __init__(self, base: str, layers: int, labels: Labels) -> None:
         super().__init__()
-        self.encoder = BertModel.from_pretrained(base, add_pooling_layer=False, dtype=torch.float32)
+        self.encoder = BertModel.from_pretrained(
+            base,
+            add_pooling_layer=False,
+            num_hidden_layers=layers,
+            attention_probs_dropout_prob=0,
+            hidden_dropout_prob=0,
+            dtype=torch.float32,
+        )
         self.encoder.requires_grad_(False)
         for name, module in list(self.encoder.named_modules()):
-            if isinstance(module, nn.Linear):
+            if isinstance(module, nn.Linear) and int(name.split(".")[2]) >= UNTOUCHED_LAYERS:
                 self.encoder.set_submodule(name, Adapted(module))
-        self.head = nn.Linear(self.encoder.config.hidden_size, PLACES_IN_TOKEN * labels.count)
+        self.head = Head(self.encoder.config.hidden_size, labels)
 
-    def forward(self, ids: Tensor, mask: Tensor, tokens: Tensor, places: Tensor) -> Tensor:
+    def forward(self, ids: Tensor, mask: Tensor, tokens: Tensor, *of_units: Tensor) -> Tensor:
         """Label scores for each unit."""
         states = self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
-        scores: Tensor = self.head(states).unflatten(-1, (PLACES_IN_TOKEN, -1)).float()
         rows = torch.arange(len(ids), device=ids.device)[:, None]
-        # The first place is the common one; the others learn only their difference from it.
-        return scores[rows, tokens, 0] + scores[rows, tokens, places] * (places > 0)[..., None]
+        scores: Tensor = self.head(states[rows, tokens], *of_units)
+        return scores
 
     def learned(self) -> dict[str, NDArray[Any]]:
         return {
@@ -48,3 +90,10 @@ class Network(nn.Module):
             for name, parameter in self.named_parameters()
             if parameter.requires_grad
         }
+
+    def start_from(self, learned: dict[str, NDArray[Any]]) -> None:
+        """Takes all that still fits; new labels leave the last layer to be learned afresh."""
+        for name, parameter in self.named_parameters():
+            value = learned.get(name.removeprefix("encoder."))
+            if value is not None and value.shape == parameter.shape:
+                parameter.data = torch.tensor(value, dtype=torch.float32)

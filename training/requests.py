@@ -137,12 +137,15 @@ class Requests:
 
     def _slip(self, token: str) -> str:
         """Hesitates, stutters, mishears or drops a word now and then."""
-        if not self._chance(0.035 if self._gap else 0.015):
+        if not self._chance(0.045 if self._gap else 0.015):
             return token
         choose, word = self._random.choice, token.strip().lower()
         misheard = [line.split(" > ") for line in words(self._language, "misheard")]
         if heard := [wrong for right, wrong in misheard if right == word]:
             return choose(heard) + token[len(word) :]
+        if word.isascii() and word.isalpha() and len(word) > 4 and self._chance(0.35):
+            at = self._random.randrange(len(word))
+            return token[:at] + choose(["", *"aeioprst", "re"]) + token[at + self._chance(0.7) :]
         hesitation = choose(_HESITATIONS[self._language]) + choose([self._comma, ""]) + self._gap
         if word in ("a", "the", "my", "个", "一", "的"):
             return ""

@@ -62,6 +62,9 @@ def conclude(
 
 
 def _show_result(result: TurnResult, streamed: str) -> None:
+    for use in result.backends:
+        if use.passed_over:
+            print(f"{use.name} was passed over. {use.passed_over!r}", file=sys.stderr)
     for step in result.steps:
         is_shown = step.output in streamed or step.output in result.answer_text
         if not is_shown and not (result.pending or result.changes):

@@ -49,9 +49,10 @@ def choice(text: str, options: Sequence[str]) -> str | None:
     if text in options or len(text) > _LONGEST_ANSWER:
         return text if text in options else None
     words = _AROUND_CHOICE.sub("", plain(text).strip())
-    if _PLACE.fullmatch(words) and (place := number_in(words)) and abs(place) <= len(options):
-        if not re.search(r"\d", words) or not any(words in option for option in options):
-            return options[place - (place > 0)]
+    place = number_in(words) if _PLACE.fullmatch(words) else None
+    is_part_of_a_name = words.isdigit() and any(words in option for option in options)
+    if place and abs(place) <= len(options) and not is_part_of_a_name:
+        return options[place - (place > 0)]
     name = written(words, heard=True)
     flat = {option.replace("/", " "): option for option in options}
     found = [o for o in options if o.lower() == name] or [

@@ -3,16 +3,23 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterator
+from functools import reduce
 from typing import Any
 
-from agent.intent.reading import Kind
+from agent.intent.reading import UNSAID, Kind
 from agent.intent.script import plain
 from agent.intent.spoken_names import has_extension, written
 from agent.intent.tagging import Clause
 from agent.intent.vocabulary import extensions_of, number_in
+from executors.actions import registry
 from executors.plan import IT, THEM, Step
 
 _PLURAL = re.compile(r"\b(?:them|those|these|both|they)\b|们|这些|那些|[两几]个|俩")
+_REPLACES = re.compile(r"\b(?:replace|change|swap|substitute)\b(?!.*\bnothing)|换|改")
+_SECOND_THOUGHT = re.compile(
+    r"(?i)[,.] (?:no,? wait|wait,? no|(?:sorry|no), I mean),? |，不对，是?"
+)
+_PRONOUN = re.compile(r"\b(?:it|them)\b|它")
 _QUOTED = re.compile(r"""["'“‘「](.*)["'”’」]""", re.DOTALL)
 _ORDERS = ("largest", "smallest", "newest", "oldest")
 
@@ -45,12 +52,18 @@ class Said:
         return self._text[spans[0].start : spans[-1].end]
 
     @property
+    def unmarked(self) -> str:
+        """The clause without its parameters."""
+        return reduce(lambda rest, marked: rest.replace(marked[1], " "), self.in_order, self.whole)
+
+    @property
     def folder(self) -> str:
         return self["in"] or IT * bool(self["there"])
 
     @property
     def pronoun(self) -> str:
-        words = self["it"] or self["that"]
+        unmarked = _PRONOUN.search(plain(self.unmarked))
+        words = self["it"] or self["that"] or (unmarked[0] if unmarked else "")
         return words and (THEM if _PLURAL.search(plain(words)) else self.antecedent)
 
     @property
@@ -73,10 +86,16 @@ class Said:
         """As `paths`, or a pattern for "all the log files"."""
         if self["name"] or not (self["kind"] or (self["all"] and not self["it"])):
             return self.paths()
+        kind = self["kind"]
+        if kind and re.search(rf"{re.escape(kind)} ?(?:folder|directory|文件夹|目录)", self.whole):
+            return [kind]  # "the photos folder" is no kind of file
         return [posixpath.join(self["in"], self.pattern or "*")]
 
     def content(self) -> dict[str, Any]:
         text, about = self.stretch("text"), self.stretch("about")
+        *withdrawn, last = _SECOND_THOUGHT.split(text[:300])
+        if withdrawn and 2 * len(last) > len(withdrawn[-1]):  # said again, not merely continued
+            text = last + text[300:]
         return {"content": text, "about": about, "from_previous": bool(self["that"] and not text)}
 
 
@@ -136,13 +155,14 @@ def _append_text(said: Said) -> Drafts:
 
 def _edit_file(said: Said) -> Drafts:
     olds, news = said.all("old"), said.all("with")
+    new = said["with"] or UNSAID * bool(_REPLACES.search(plain(said.unmarked)))
     edits: list[dict[str, Any]]
     if said["line"] or said["line_with"]:
         place = {"line": number_in(said["line"]) or 0, "line_with": said["line_with"]}
-        edits = [place | {"old": said["old"], "new": said["with"]}]
+        edits = [place | {"old": said["old"], "new": new}]
     elif olds:
-        news = news if len(news) == len(olds) else [said["with"]] * len(olds)
-        edits = [{"old": old, "new": new} for old, new in zip(olds, news, strict=True)]
+        news = news if len(news) == len(olds) else [new] * len(olds)
+        edits = [{"old": old, "new": own} for old, own in zip(olds, news, strict=True)]
     elif said["clear"]:
         edits = [{"clear": True, "new": said["with"]}]
     else:
@@ -196,6 +216,14 @@ def _amend(said: Said) -> Drafts:
     yield {"path": said["name"] or said["to_name"], "folder": said["in"] or said["to_folder"]}
 
 
+def _slots_as_parameters(said: Said) -> Drafts:
+    """All that a new action needs: its frames mark slots that bear its parameters' names."""
+    declared = registry()[said.intent].model_fields
+    yield {"path": said.paths()[-1] * ("path" in declared)} | {
+        name: said[name] for name in declared if said[name]
+    }
+
+
 _BUILDERS: dict[str, Callable[[Said], Drafts]] = {
     "create_file": _create_file,
     "create_folder": _create_folder,
@@ -229,7 +257,7 @@ def steps_of(text: str, clauses: list[Clause]) -> tuple[Kind, list[Step]]:
         if said.intent == "nothing":
             antecedent = said["name"] or IT
             continue
-        for draft in _BUILDERS[said.intent](said):
+        for draft in _BUILDERS.get(said.intent, _slots_as_parameters)(said):
             intent = draft.pop("intent", said.intent)
             _join(steps, Step(intent=intent, parameters={k: v for k, v in draft.items() if v}))
     # Talk around a command is not answered separately.
@@ -249,6 +277,11 @@ def _join(steps: list[Step], step: Step) -> None:
     )
     refers = saves and (new.get("from_previous") or last.intent != "create_file")
     place = {name: new[name] for name in ("path", "folder", "overwrite") if name in new}
+    moves = step.intent in ("move_file", "copy_file")
+    if moves and steps and "path" not in new:
+        step = step.having(path=IT)
+    if moves and last.intent == "create_folder" and not new.keys() & {"destination", "folder"}:
+        step = step.having(folder=IT)
     if step == last and step.intent != "undo":
         return
     if step.intent == "amend" and last.intent in ("create_file", "create_folder", "write_code"):
@@ -257,8 +290,9 @@ def _join(steps: list[Step], step: Step) -> None:
         steps[-1] = last.having(**place, **{"append": True} if step.intent == "append_text" else {})
     elif refers and last.intent == "general_chat":
         steps[-1] = Step(intent=step.intent, parameters=place | {"about": old["message"]})
-    elif saves and last.intent == step.intent == "create_file" and "path" not in old:
-        steps[-1] = last.having(**place)
+    elif saves and last.intent in ("create_file", "append_text") and "path" not in old:
+        content = {name: old[name] for name in old.keys() & {"content", "about", "from_previous"}}
+        steps[-1] = Step(intent=step.intent, parameters=content | place)
     elif refers and last.intent == "summarize_text":  # Mandarin and terse English drop the "it"
         steps.append(step.having(from_previous=True))
     else:

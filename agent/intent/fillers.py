@@ -3,8 +3,8 @@
 from random import Random
 
 from agent.intent.frames import Piece, words
-from agent.intent.vocabulary import CONVENTIONAL_NAMES, KINDS
-from executors.languages import LANGUAGES
+from agent.intent.vocabulary import KINDS
+from executors.languages import BARE_NAMES, LANGUAGES
 
 _EXTENSIONS = ["txt"] * 14 + ["md"] * 5 + ["py"] * 6 + ["json", "csv", "js", "log"] * 2
 _EXTENSIONS += "html css yaml sh java cpp go rs ts toml ini pdf docx png jpg bak sql xml".split()
@@ -40,8 +40,8 @@ _POOLS = dict.fromkeys(("old", "with", "line_with", "after", "query"), "phrase")
 
 
 class Filler:
-    def __init__(self, language: str, random: Random, *, tidy: bool = False) -> None:
-        """`tidy` keeps to short, typed values, as suits few-shot examples."""
+    def __init__(self, language: str, random: Random, *, tidy: str = "") -> None:
+        """With `tidy`, an extension, values are plain and typed, as suits few-shot examples."""
         self._language = language
         self._random = random
         self._tidy = tidy
@@ -140,8 +140,10 @@ class Filler:
     def _file_name(self) -> str:
         choose = self._random.choice
         if self.chance(0.03):
-            return choose([*CONVENTIONAL_NAMES, ".env", ".gitignore", "dot env", "/etc/passwd"])
+            return choose([*sorted(BARE_NAMES), ".env", ".gitignore", "dot env", "/etc/passwd"])
         stem, extension, dot = self._stem(0.6), choose(_EXTENSIONS), "."
+        if self._tidy:
+            extension = self._tidy
         if self.chance(0.08):
             stem = choose(["a", "b", "x", f"{stem}2", f"{stem} v2", f"{stem} 2024", f"old {stem}"])
         gaps = ["_", "_", "-", "", " ", " ", self._said(" underscore ", "下划线"), " dash "]

@@ -1,20 +1,29 @@
 """Turns the names in a plan, as they were said, into paths of the workspace."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 
 from agent.intent.finder import Found, Meanings, find
+from agent.intent.reading import UNSAID
+from agent.intent.script import plain
 from agent.intent.spoken_names import has_extension, is_literal, written
-from agent.intent.vocabulary import CONVENTIONAL_NAMES
 from executors import languages
 from executors.action import Role
 from executors.actions import registry
 from executors.errors import NeedsInput
 from executors.fingerprint import FOLDER, inspect
 from executors.plan import IT, THEM, Step
-from executors.workspace import Workspace, is_under
+from executors.workspace import Workspace, is_under, outside
 
 MOST_OPTIONS = 5
+
+_MAKES_A_FILE = re.compile(r"\b(?:create|new|save|write|generate|file (?:called|named))\b|[建存写]")
+# Unless the workspace has a folder of that very name.
+_THE_WORKSPACE = re.compile(r"(?:the_)?(?:workspace|current|here)|工作区|当前")
+_ELSEWHERE = re.compile(
+    r"(?:the_|my_)?(?:parent|home|desktop|\w_drive)|上一?[级层]|父|主|桌面|\w盘"
+)
 
 
 class Grounding:
@@ -28,8 +37,11 @@ class Grounding:
         self._heard = heard
         self._made: dict[str, bool] = {}
 
-    def ground(self, steps: list[Step]) -> None:
+    def ground(self, steps: list[Step], request: str) -> None:
         """Works in place, so that a question leaves the settled names settled."""
+        if len(steps) == 1 and request and self._is_about_existing_code(steps[0], request):
+            change = {"path": steps[0].parameters["path"], "instruction": request}
+            steps[0] = Step(intent="edit_file", parameters=change)
         for index, step in enumerate(steps):
             roles = registry()[step.intent].roles()
             if step.parameters.get("append"):
@@ -39,18 +51,32 @@ class Grounding:
                     if (words := step.parameters.get(parameter, "")) not in ("", ".", IT, THEM):
                         path = self._path(words, role, parameter, step)
                         steps[index] = step = step.having(**{parameter: path})
+                if step.parameters.get("new") == UNSAID:
+                    raise NeedsInput("Replace it with what?", "换成什么？", "new")
             except NeedsInput as question:
                 question.step = index
                 raise
-            steps[index] = step = self._sort_out_destination(step)
+            steps[index] = step = _as_edit_of_code(self._sort_out_destination(step))
             self._note_what_it_makes(step, roles)
+
+    def _is_about_existing_code(self, step: Step, request: str) -> bool:
+        """Code "in utils.py" reads the same for a new file and an old one; the workspace knows."""
+        path = step.parameters.get("path", "")
+        if step.intent != "write_code" or step.parameters.keys() & {
+            "append",
+            "overwrite",
+            "folder",
+        }:
+            return False
+        asks_for_new = step.parameters.get("language") or _MAKES_A_FILE.search(plain(request))
+        return not asks_for_new and self._is_folder(written(path, heard=self._heard)) is False
 
     def _path(self, words: str, role: Role, parameter: str, step: Step) -> str:
         name = written(words, heard=self._heard)
         self._workspace.confine(name.replace("*", "_").replace("|", "_"), follow_link=False)
         folder, base = posixpath.split(name.rstrip("/") or name)
         makes = role in (Role.NEW_FILE, Role.NEW_NAME)
-        if role is Role.NEW_FILE and "." not in base and base not in CONVENTIONAL_NAMES:
+        if role is Role.NEW_FILE and languages.lacks_extension(base):
             name += ".md" if base.lower() == "readme" else ".txt" * (not name.endswith("/"))
         if makes:
             return name
@@ -59,6 +85,10 @@ class Grounding:
                 is_folder if role is Role.FOLDER else role is Role.EXISTING or not is_folder
             ):
                 return literal
+        if role is Role.FOLDER and _THE_WORKSPACE.fullmatch(plain(name)):
+            return "."
+        if role is Role.FOLDER and _ELSEWHERE.fullmatch(plain(name)):
+            raise outside(words)
         if folder:
             folder = self._path(folder, Role.FOLDER, parameter, step)
         if "*" in base:
@@ -120,17 +150,11 @@ class Grounding:
     def _sort_out_destination(self, step: Step) -> Step:
         """Only the workspace can tell whether "move it to X" names a folder or a file."""
         folder, destination = (step.parameters.get(key, "") for key in ("folder", "destination"))
-        if "destination" in registry()[step.intent].model_fields and folder and not destination:
-            if folder != "." and has_extension(folder) and not self._is_folder(folder):
-                step = step.having(destination=folder)
-                del step.parameters["folder"]
-        elif step.intent == "append_text" and step.parameters.get("about"):
-            if languages.of_file(step.parameters.get("path", "")):  # prose would break code
-                change = {
-                    "path": step.parameters["path"],
-                    "instruction": f"Add {step.parameters['about']}",
-                }
-                return Step(intent="edit_file", parameters=change)
+        transfers = "destination" in registry()[step.intent].model_fields
+        names_a_file = folder != "." and has_extension(folder) and not self._is_folder(folder)
+        if transfers and names_a_file and not destination:
+            step = step.having(destination=folder)
+            del step.parameters["folder"]
         return step
 
     def _note_what_it_makes(self, step: Step, roles: dict[str, Role]) -> None:
@@ -141,6 +165,14 @@ class Grounding:
                 self._made[posixpath.normpath(posixpath.join(folder, name))] = (
                     step.intent == "create_folder"
                 )
+
+
+def _as_edit_of_code(step: Step) -> Step:
+    """Prose that a model writes would break a program, so it must be worked in instead."""
+    path, about = (step.parameters.get(key, "") for key in ("path", "about"))
+    if step.intent == "append_text" and about and languages.of_file(path):
+        return Step(intent="edit_file", parameters={"path": path, "instruction": f"Add {about}"})
+    return step
 
 
 def _which(parameter: str, name: str, paths: Sequence[str]) -> NeedsInput:

@@ -4,15 +4,12 @@ import json
 import re
 from collections.abc import Sequence
 from functools import cache
-from random import Random
 from typing import Any
 
 from rapidfuzz import fuzz
 
 import prompts
-from agent.intent.clause_steps import steps_of
-from agent.intent.fillers import Filler
-from agent.intent.frames import assemble, expand, frames
+from agent.intent.few_shots import few_shots
 from agent.intent.reading import Reading, chat
 from agent.intent.recovery import NOT_ACTIONS, recover_steps
 from agent.intent.script import plain
@@ -110,17 +107,7 @@ def _instructions() -> str:
 @cache
 def _examples() -> list[list[Message]]:
     """The same ones every time, so that backends can cache the prompt up to their end."""
-    random = Random(0)
-    exchanges = []
-    for line in prompts.lines("examples/few_shot.txt"):
-        language, opening = line.split(" ", 1)
-        every = (frame for group in frames(language).values() for frame in group)
-        frame = next(frame for frame in every if frame.startswith(opening))
-        parts = expand(frame, Filler(language, random, tidy=True), random)
-        text, clauses = assemble(parts, " " * (language == "en"))
-        kind, steps = steps_of(text, clauses)
-        exchanges.append(_exchange(text, steps or [Step(intent=kind)]))
-    return exchanges
+    return [_exchange(text, steps) for text, steps in few_shots()]
 
 
 def _exchange(text: str, steps: Sequence[Step]) -> list[Message]:

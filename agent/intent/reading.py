@@ -5,6 +5,9 @@ from typing import Literal
 
 from executors.plan import Step
 
+UNSAID = "$unsaid"
+"""A replacement that was called for but not given. Left empty, it would mean a removal."""
+
 Kind = Literal["steps", "amend", "nothing", "unsupported", "unclear"]
 
 

@@ -3,7 +3,8 @@
 import re
 
 from agent.intent.script import plain
-from agent.intent.vocabulary import CONVENTIONAL_NAMES, EXTENSIONS, EXTENSIONS_AS_SAID
+from agent.intent.vocabulary import EXTENSIONS, EXTENSIONS_AS_SAID
+from executors.languages import BARE_NAMES
 
 _SYMBOLS = [
     (re.compile(pattern, re.IGNORECASE), symbol)
@@ -14,14 +15,20 @@ _SYMBOLS = [
             "-",
         ),
         (r"[ ,]*(?:\b(?:forward |back ?)?slash\b|斜[杠槓线線])[ ,]*|\s*/\s*", "/"),
-        (r"(?<![a-z])(?:dot[ ,-]*dot|[点點]{2})(?=/)", ".."),
+        (r"(?<![a-z])(?:dot[ ,.-]*dot|\.(?: ?\.){1,2}|[点點]{2})(?=/)", ".."),
+        (r"(?<![a-z])to[ -]do(?![a-z])", "todo"),
+        (r"(?<![a-z])read me(?![a-z])", "readme"),
+        (r"(?<![a-z])wi-fi(?![a-z])", "wifi"),
         (r"^tilde(?=/)", "~"),
-        (r"(?:^|(?<=/))(?:dot |[点點] ?)(?=[a-z]+(?: ignore)?$|[a-z]+/)", "."),
+        (
+            r"(?:^|(?<=/))(?:dot |[点點] ?)(?=(?:env|git|ssh|bash|config|npm|docker)\b|gitignore)",
+            ".",
+        ),
     )
 ]
 _DOT = re.compile(r"[ ,-]+(?:dot|period)[ ,.-]+|\s*[点點。]\s*| ?\. ?| point (?=\D)", re.IGNORECASE)
 _SPELLED = re.compile(r"(?<![^ /_-])[A-Za-z](?: [A-Za-z])+(?![^ /_-])")
-_CONVENTIONAL = {name.lower(): name for name in CONVENTIONAL_NAMES} | {".gitignore": ".gitignore"}
+_CONVENTIONAL = {name.lower(): name for name in BARE_NAMES} | {".gitignore": ".gitignore"}
 _CASE_MATTERS = (".java", ".cs", ".kt", ".swift", ".tsx", ".jsx")
 
 
@@ -30,6 +37,8 @@ def written(words: str, *, heard: bool = False) -> str:
     name = words.strip(" ,，\"'“”‘’")
     if not heard and is_literal(name):
         return name
+    # Words before a path from the top are not folders that it lies in.
+    name = re.sub(r"^[^/]*\s(?=(?:~|\.\.)?/\w)", "", name)
     for pattern, symbol in _SYMBOLS:
         name = pattern.sub(symbol, name)
     stem, extension = _split(name)

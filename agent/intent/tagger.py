@@ -14,7 +14,8 @@ from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 from agent.intent import tagging
-from agent.intent.tagging import PLACES_IN_TOKEN, Clause, Labels
+from agent.intent.head import label_scores
+from agent.intent.tagging import Clause, Labels
 from agent.models.store import ModelStore
 from agent.settings import Settings
 
@@ -30,12 +31,12 @@ class Tagger:
             ctranslate2.Encoder(str(folder), compute_type="int8", intra_threads=min(2, threads))
             for folder in (tuned, base)
         )
-        with safe_open(WEIGHTS, "np") as weights:
-            self._labels = Labels(**json.loads(weights.metadata()["labels"]))
-            self._matrix, self._bias, self._calibration = (
-                weights.get_tensor(name).astype(np.float32)
-                for name in ("head.weight", "head.bias", "calibration")
-            )
+        self._labels = Labels(**json.loads(_fact("labels")))
+        self._head = {
+            name.removeprefix("head."): tensor.astype(np.float32)
+            for name, tensor in load_file(WEIGHTS).items()
+            if not name.startswith("encoder.")
+        }
         self.tag("list my files")
 
     def tag(self, text: str) -> tuple[list[Clause], float]:
@@ -44,10 +45,8 @@ class Tagger:
         if not units.extents:
             return [], 0
         states = np.array(self._tuned.forward_batch([units.token_ids]).last_hidden_state)[0]
-        scores = (states @ self._matrix.T + self._bias).reshape(len(states), PLACES_IN_TOKEN, -1)
-        later = scores[units.tokens, units.places] * (np.array(units.places) > 0)[:, None]
-        clauses, doubts = self._labels.decode(units, scores[units.tokens, 0] + later)
-        return clauses, tagging.confidence(doubts, self._calibration)
+        clauses, doubts = self._labels.decode(units, label_scores(self._head, states, units))
+        return clauses, tagging.confidence(doubts, self._head["calibration"])
 
     def meanings(self, phrases: list[str]) -> NDArray[np.float32]:
         """Unit vectors from the untuned encoder, which knows that groceries are shopping."""
@@ -59,11 +58,19 @@ class Tagger:
         return np.asarray(means / np.linalg.norm(means, axis=1, keepdims=True))
 
 
+def _fact(name: str) -> str:
+    with safe_open(WEIGHTS, "np") as weights:
+        return str(weights.metadata()[name])
+
+
 def fetch(settings: Settings, store: ModelStore) -> tuple[Path, Path]:
     def convert(source: Path, target: Path, *, tuned: bool) -> None:
         from agent.models.ct2 import convert_bert
 
-        convert_bert(source, target, load_file(WEIGHTS) if tuned else {})
+        if tuned:
+            convert_bert(source, target, load_file(WEIGHTS), int(_fact("layers")))
+        else:
+            convert_bert(source, target, {})
 
     version = hashlib.sha256(WEIGHTS.read_bytes()).hexdigest()[:12]
     name = settings.planner_model

@@ -5,6 +5,7 @@ Training and planning share this module, and it needs neither torch nor the mode
 """
 
 import re
+import zlib
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -15,8 +16,9 @@ from tokenizers import Tokenizer
 from agent.intent.script import plain
 
 BASE_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-# One token can cover several Chinese characters; each place in it has an output layer of its own.
-PLACES_IN_TOKEN = 3
+LSTM_LAYERS = 2
+SPELLINGS = 8192
+SHAPES = 6
 
 _UNIT = re.compile(r"[a-zà-ɏ]+|\d+|\S")
 _HEAD_CHARACTERS, _TAIL_CHARACTERS = 330, 150
@@ -42,7 +44,10 @@ class Units:
     extents: list[tuple[int, int]]
     tokens: list[int]
     """Which token each unit starts in."""
-    places: list[int]
+    spellings: list[int]
+    """A hash of each unit, never 0. One token can cover several Chinese characters."""
+    shapes: list[int]
+    """The unit's place in its token, and whether a space comes before it."""
 
 
 def split(text: str, tokenizer: Tokenizer) -> Units:
@@ -52,20 +57,22 @@ def split(text: str, tokenizer: Tokenizer) -> Units:
     encoding = tokenizer.encode(seen)
     ids = encoding.ids[:510]
     covering = {
-        at: (token, min(at - start, PLACES_IN_TOKEN - 1))
+        at: (token, min(at - start, SHAPES // 2 - 1))
         for token, (start, end) in enumerate(encoding.offsets[: len(ids)])
         for start in [start + seen[start:end].startswith(" ")]
         for at in range(start, end)
     }
-    units = Units(ids, [], [], [])
+    units = Units(ids, [], [], [], [])
     for unit in _UNIT.finditer(seen):
         if unit.start() in covering:
             start, end = unit.span()
             units.extents.append(
                 (start + gap * (start >= _HEAD_CHARACTERS), end + gap * (end > _HEAD_CHARACTERS))
             )
-            units.tokens.append(covering[unit.start()][0])
-            units.places.append(covering[unit.start()][1])
+            token, place = covering[start]
+            units.tokens.append(token)
+            units.spellings.append(1 + zlib.crc32(unit[0].encode()) % (SPELLINGS - 1))
+            units.shapes.append(2 * place + seen[start - 1].isspace())
     return units
 
 

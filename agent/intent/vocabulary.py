@@ -28,7 +28,6 @@ EXTENSIONS_AS_SAID = {
     "text": "txt", "texts": "txt", "文本": "txt", "jason": "json", "jayson": "json",
     "markdown": "md", "emdee": "md", "yammel": "yaml", "sequel": "sql",
 }  # fmt: skip
-CONVENTIONAL_NAMES = ("Dockerfile", "Makefile", "LICENSE", "Procfile", "Gemfile")
 
 _CARDINALS = "one two three four five six seven eight nine ten eleven twelve".split()
 _ORDINALS = (

@@ -84,12 +84,14 @@ def convert_whisper(source: Path, target: Path) -> None:
     _save(spec, weights, target)
 
 
-def convert_bert(source: Path, target: Path, adapters: Mapping[str, NDArray[Any]]) -> None:
+def convert_bert(
+    source: Path, target: Path, adapters: Mapping[str, NDArray[Any]], layers: int | None = None
+) -> None:
     """`adapters` holds low-rank updates, NAME.up and NAME.down, which are merged in."""
     weights = Checkpoint(source, "bert")
     fill, config = _Filler(weights, adapters), weights.config
     encoder = transformer_spec.TransformerEncoderSpec(
-        config["num_hidden_layers"],
+        layers or config["num_hidden_layers"],
         config["num_attention_heads"],
         pre_norm=False,
         activation=common_spec.Activation.GELU,

@@ -30,6 +30,7 @@ _REPETITION = re.compile(r"(.{8,}?)\W*\1|(.{2,7}?)(?:\W*\2){3}")
 @dataclass(frozen=True)
 class _Attempt:
     transcript: Transcript
+    seconds: float
     mean_log_probability: float
     no_speech_probability: float
     hit_token_cap: bool
@@ -41,6 +42,16 @@ class _Attempt:
             or self.mean_log_probability < LEAST_MEAN_LOG_PROBABILITY
             or bool(_REPETITION.search(self.transcript.text.casefold()))
         )
+
+    @property
+    def sparse(self) -> bool:
+        """Slow speech still fills about ten bytes a second; the first second is VAD's margins."""
+        return len(self.transcript.text.encode()) < 7 * (self.seconds - 1)
+
+    def echoes(self, hints: Sequence[str]) -> bool:
+        """Whether it is a hint and nothing more, which must be heard unprompted to be believed."""
+        said = set(re.findall(r"\w+", self.transcript.text.lower()))
+        return said <= set(re.findall(r"\w+", " ".join(hints).lower()))
 
     @property
     def invented(self) -> bool:
@@ -59,27 +70,34 @@ class LocalWhisper:
         )
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._features = FeatureExtractor(feature_size=self._model.n_mels)
-        self._attempt(np.zeros(0, np.int16), 1, ["en"], [])
+        self._decode(self._encode(np.zeros(0, np.int16), 1), 0, "en", [])
 
     def recognise(
         self, speech: Samples, languages: Sequence[str], hints: Sequence[str]
     ) -> Transcript:
-        window = max(SHORTEST_WINDOW_SECONDS, len(speech) / SAMPLE_RATE + TRAILING_SECONDS)
-        attempt = self._attempt(speech, min(window, FULL_WINDOW_SECONDS), languages, hints)
+        seconds = len(speech) / SAMPLE_RATE
+        window = max(SHORTEST_WINDOW_SECONDS, seconds + TRAILING_SECONDS)
+        encoded = self._encode(speech, min(window, FULL_WINDOW_SECONDS))
+        language = self._choose_language(encoded, languages)
+        attempt = self._decode(encoded, seconds, language, hints)
+        # Whisper may take hinted words as already written and skip them, or hear them in noise.
+        if hints and (attempt.suspect or attempt.sparse or attempt.echoes(hints)):
+            attempt = self._decode(encoded, seconds, language, [])
         if attempt.suspect and window < FULL_WINDOW_SECONDS - TRAILING_SECONDS:
-            attempt = self._attempt(speech, FULL_WINDOW_SECONDS, languages, [])
+            encoded = self._encode(speech, FULL_WINDOW_SECONDS)
+            attempt = self._decode(encoded, seconds, self._choose_language(encoded, languages), [])
         return Transcript() if attempt.invented else attempt.transcript
 
-    def _attempt(
-        self, speech: Samples, window: float, languages: Sequence[str], hints: Sequence[str]
-    ) -> _Attempt:
+    def _encode(self, speech: Samples, window: float) -> ctranslate2.StorageView:
         padded = np.pad(to_floats(speech), (0, int(window * SAMPLE_RATE) - len(speech)))
         features = np.ascontiguousarray(self._features(padded, padding=0)[None])
-        encoded = self._model.encode(ctranslate2.StorageView.from_array(features))
-        language = self._choose_language(encoded, languages)
+        return self._model.encode(ctranslate2.StorageView.from_array(features))
+
+    def _decode(
+        self, encoded: ctranslate2.StorageView, seconds: float, language: str, hints: Sequence[str]
+    ) -> _Attempt:
         prompt = self._prompt(language, hints)
-        tokens_per_second = 7 if language == "en" else 12
-        cap = min(220, 10 + int(tokens_per_second * len(speech) / SAMPLE_RATE))
+        cap = min(220, 10 + int((7 if language == "en" else 12) * seconds))
         # CTranslate2 writes at most half of max_length.
         (result,) = self._model.generate(
             encoded,
@@ -93,8 +111,13 @@ class LocalWhisper:
         tokens = result.sequences_ids[0]
         words = self._words(tokens, [_top_probability(step) for step in result.logits[0]])
         text = "".join(word.text for word in words).strip()
-        transcript = Transcript(text=text, language=language, words=words)
-        return _Attempt(transcript, result.scores[0], result.no_speech_prob, len(tokens) >= cap)
+        return _Attempt(
+            Transcript(text=text, language=language, words=words),
+            seconds,
+            result.scores[0],
+            result.no_speech_prob,
+            hit_token_cap=len(tokens) >= cap,
+        )
 
     def _choose_language(self, encoded: ctranslate2.StorageView, languages: Sequence[str]) -> str:
         if not self._model.is_multilingual:
@@ -112,12 +135,12 @@ class LocalWhisper:
         task = [language, "transcribe"] if self._model.is_multilingual else []
         marks = ["startofprev", "startoftranscript", *task, "notimestamps"]
         previous, *start = (self._tokenizer.token_to_id(f"<|{mark}|>") or 0 for mark in marks)
-        context: list[int] = []
-        for hint in hints:
-            tokens = self._tokenizer.encode(f" {hint},", add_special_tokens=False).ids
-            if len(context) + len(tokens) <= MOST_HINT_TOKENS:
-                context += tokens
-        return [previous, *context, *start] if context else start
+        if not hints:
+            return start
+        # A closed sentence, or Whisper would go on with the list instead of starting afresh.
+        listed = self._tokenizer.encode(f" Files: {', '.join(hints)}", add_special_tokens=False)
+        full_stop = self._tokenizer.token_to_id(".") or 0
+        return [previous, *listed.ids[:MOST_HINT_TOKENS], full_stop, *start]
 
     def _words(self, tokens: list[int], probabilities: list[float]) -> list[Word]:
         words: list[Word] = []

@@ -4,7 +4,7 @@ from itertools import islice
 
 from executors.action import Action, Context, FolderPath, Outcome, matches
 from executors.errors import NeedsInput, Phrase, Refused
-from executors.matching import loosely
+from executors.matching import loosely, without_article
 
 MAX_HITS = 200
 _CHARACTERS_AROUND_HIT = 80
@@ -38,7 +38,7 @@ class SearchFiles(Action):
     def _hits(self, context: Context) -> Iterator[tuple[str, str]]:
         stage = context.stage
         # A plural also finds its singular, and a word its longer forms, but "cat" not "locate".
-        stem = re.sub(r"(?<=[a-z]{3}[^s])s$", "", self.query)
+        stem = re.sub(r"(?<=[a-z]{3}[^s])s$", "", without_article(self.query))
         start = r"(?<![A-Za-z])(?!(?<=\d)\d)" if stem[0].isascii() and stem[0].isalnum() else ""
         wanted = re.compile(start + loosely(stem), re.IGNORECASE)
         for path, is_folder in sorted(stage.visible(self.folder).items()):
