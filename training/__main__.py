@@ -188,7 +188,7 @@ def main() -> None:
         network.start_from(load_file(options.start_from))
     network.to(device)
     groups = Groups(options.examples, options.batch_tokens, tokenizer, labels)
-    fit(network, groups, labels, tokenizer.token_to_id("<mask>"), device)
+    fit(network, groups, labels, tokenizer.get_vocab()["<mask>"], device)
     weights = network.learned() | {"calibration": calibrate(network, held_out, labels, device)}
     save_file(
         weights, options.out, {"labels": json.dumps(vars(labels)), "layers": str(options.layers)}
