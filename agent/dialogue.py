@@ -1,8 +1,10 @@
 """Reads a turn in the light of the last one: answers, corrections and follow-ups."""
 
 import re
+from dataclasses import replace
 
 from agent.intent.answers import choice
+from agent.intent.clause_steps import repeated
 from agent.intent.reading import Reading
 from agent.intent.spoken_names import has_extension
 from agent.session import Proposal, Question
@@ -107,6 +109,21 @@ def amended(correction: Step, proposal: Proposal | None) -> list[Step]:
     return [
         Step(intent="move_file", parameters={key: value for key, value in given.items() if value})
     ]
+
+
+def repeatable(steps: list[Step]) -> Step | None:
+    """The step of a short command that did one kind of thing."""
+    is_short = len(str(steps[-1].parameters)) < 1000
+    return steps[-1] if is_short and len({step.intent for step in steps}) == 1 else None
+
+
+def once_more(reading: Reading, last_step: Step | None) -> Reading:
+    """ "The same for b.txt". It is a guess at what was left unsaid, so it is always shown first."""
+    paths = [step.parameters.get("path") for step in reading.steps]
+    if not last_step or not all(paths) or "path" not in registry()[last_step.intent].model_fields:
+        return replace(reading, kind="unclear", steps=[])
+    steps = [repeated(last_step, str(path)) for path in paths]
+    return replace(reading, kind="steps", steps=steps, sure=False)
 
 
 def builds_on(steps: list[Step], proposal: Proposal) -> bool:

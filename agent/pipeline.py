@@ -11,6 +11,7 @@ from agent.engines import Engines
 from agent.intent.answers import verdict
 from agent.intent.grounding import Grounding
 from agent.intent.hints import hints_for
+from agent.intent.mentions import names_in
 from agent.intent.planner import read_request
 from agent.intent.reading import Reading
 from agent.intent.script import language_of
@@ -191,10 +192,14 @@ class Turn:
         if request.steps:
             return Reading("steps", "direct", 1, list(request.steps))
         llm_only = services.settings.planner == "llm"
+        names = names_in(services.workspace.listings)
         reading = read_request(
-            text, services.engines, self._model, self._job, self._earlier, llm_only=llm_only
+            text, names, services.engines, self._model, self._job, self._earlier, llm_only=llm_only
         )
-        return (question and dialogue.answer_to(question, text, reading)) or reading
+        reading = (question and dialogue.answer_to(question, text, reading)) or reading
+        if reading.kind == "again":
+            return dialogue.once_more(reading, self._session.state.last_step)
+        return reading
 
     def _settle_steps(self, reading: Reading, proposal: Proposal | None) -> Memory:
         """Fixes the steps and their names, and returns the memory that they start from."""
@@ -237,6 +242,7 @@ class Turn:
             self._grew,
         )
         session.state.memory = lasting_memory(context)
+        session.state.last_step = dialogue.repeatable(self._steps)
         if not context.stage.nodes:
             done = [step.model_copy(update={"status": "done"}) for step in job.result.steps]
             said = self._said(outcomes, "\n") or approval.NOTHING_CHANGED.spoken_in(

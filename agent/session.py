@@ -24,6 +24,8 @@ class SessionState(BaseModel):
 
     memory: Memory = Memory()
     question: Question | None = None
+    last_step: Step | None = None
+    """What "the same for b.txt" repeats."""
     language: str = "en"
 
 

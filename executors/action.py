@@ -66,6 +66,9 @@ class Context:
     read_private: bool = False
     """Whether a hidden or ignored file was read, so that any output may stem from it."""
 
+    def __post_init__(self) -> None:
+        self.paths_before = self.memory.paths
+
     def read(self, path: str) -> TextFile:
         self.read_private |= self.stage.is_private(path)
         return self.stage.read_text(path)

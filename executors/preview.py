@@ -123,7 +123,7 @@ def _lines(path: str, node: Node | None, most_bytes: int) -> list[str] | None:
 
 _VERBS = {
     "create": ("create", "created", "创建"),
-    "edit": ("change", "changed", "修改"),
+    "edit": ("edit", "edited", "修改"),
     "delete": ("delete", "deleted", "删除"),
     "move": ("move", "moved", "移动到"),
     "rename": ("rename", "renamed", "重命名为"),

@@ -5,6 +5,7 @@ import posixpath
 from executors.action import Action, Context, ExistingPath, FolderPath, NewName
 from executors.errors import Refused
 from executors.languages import lacks_extension
+from executors.plan import IT, THEM
 from executors.workspace import is_under
 
 
@@ -16,6 +17,9 @@ class Transfer(Action):
 
     def transfer(self, context: Context, *, keep_source: bool) -> list[str]:
         """Stages it, and returns the new paths."""
+        if self.folder == IT and self.path in (IT, THEM):  # "make a folder and move it there"
+            others = [path for path in context.memory.paths if path != context.memory.folder]
+            context.memory.paths = others or context.paths_before
         stage, sources = context.stage, context.targets(self.path)
         arrived = []
         for source in sources:

@@ -26,11 +26,12 @@ from agent.intent.frames import frames
 from agent.intent.tagging import Clause, Labels, Units
 from training.network import Network
 from training.requests import Requests
+from training.workspaces import imagined_names
 
-HELD_OUT_ONE_IN = 20
+HELD_OUT_ONE_IN = 40
 EXAMPLES_PER_GROUP = 1500
-ADAPTER_RATE, HEAD_RATE = 2e-4, 3e-3  # faster adapters wreck the encoder
-EVERYDAY_WEIGHT = 10
+ADAPTER_RATE, HEAD_RATE = 6e-4, 2.5e-3
+WEIGHTS = {"everyday": 12, "natural": 2}
 MASKED_SHARE = 0.03
 IGNORED = -100
 
@@ -41,15 +42,16 @@ def draw(count: int, seed: int, tokenizer: Tokenizer, *, held_out: bool) -> Iter
     random = Random(seed)
     sources = []
     for language in "en", "zh":
-        groups = dict(frames(language))
-        everyday = groups.pop("everyday")
-        every = (frame for group in groups.values() for frame in group)
-        own = [f for f in every if (zlib.crc32(f.encode()) % HELD_OUT_ONE_IN == 0) == held_out]
-        own += [] if held_out else everyday * EVERYDAY_WEIGHT
+        own = [
+            frame
+            for name, group in frames(language).items()
+            for frame in group * WEIGHTS.get(name.partition("_")[0], 1)
+            if held_out == (name != "everyday" and not zlib.crc32(frame.encode()) % HELD_OUT_ONE_IN)
+        ]
         sources.append(Requests(language, own, random))
     for _ in range(count):
-        text, clauses = sources[random.random() < 0.36].next()
-        yield tagging.split(text, tokenizer), clauses
+        text, clauses = sources[random.random() < 0.34].next()
+        yield tagging.split(text, tokenizer, imagined_names(text, clauses, random)), clauses
 
 
 def tensors(examples: list[Example], labels: Labels) -> list[Tensor]:
@@ -65,6 +67,7 @@ def tensors(examples: list[Example], labels: Labels) -> list[Tensor]:
         padded([u.tokens for u in units], 0),
         padded([u.spellings for u in units], 0),
         padded([u.shapes for u in units], 0),
+        padded([u.mentions for u in units], 0),
         torch.tensor([len(u.tokens) for u in units]),
         padded([intents for intents, _ in encoded], IGNORED),
         padded([slots for _, slots in encoded], IGNORED),
@@ -99,8 +102,14 @@ def by_length(examples: Iterable[Example]) -> list[Example]:
 def fit(network: Network, groups: Groups, labels: Labels, mask_id: int, device: str) -> None:
     learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
     adapters = [parameter for parameter in network.encoder.parameters() if parameter.requires_grad]
-    rates = [{"params": adapters}, {"params": list(network.head.parameters())}]
-    optimizer = torch.optim.AdamW(rates, weight_decay=0.05, fused=True)
+    head = dict(network.head.named_parameters())
+    matrices = [head.pop(name) for name in list(head) if ".weight_" in name]
+    rates = [{"params": adapters, "lr": ADAPTER_RATE}, {"params": matrices, "lr": HEAD_RATE}]
+    optimizers = [
+        torch.optim.Muon(rates, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(head.values(), HEAD_RATE, weight_decay=0.05, fused=True),
+    ]
+    peaks = [(own, own["lr"]) for optimizer in optimizers for own in optimizer.param_groups]
     workers = min(12, (os.cpu_count() or 1) - 2) if device == "cuda" else 0
     network.train()
     started = time.monotonic()
@@ -108,8 +117,8 @@ def fit(network: Network, groups: Groups, labels: Labels, mask_id: int, device: 
         losses = []
         for step, batch in enumerate(group):
             done = (number + (step + 0.5) / len(group)) / len(groups)
-            for own, rate in zip(optimizer.param_groups, (ADAPTER_RATE, HEAD_RATE), strict=True):
-                own["lr"] = rate * min(done / 0.03, 1, (1 - done) / 0.6)
+            for own, peak in peaks:
+                own["lr"] = peak * min(done / 0.03, 1, (1 - done) / 0.6)
             ids, mask, tokens, spellings, *rest, intents, slots = (t.to(device) for t in batch)
             # Hiding tokens makes the tagger lean on the whole sentence, as new wording needs.
             hidden = (torch.rand(ids.shape, device=device) < MASKED_SHARE) & (ids > 3)
@@ -118,10 +127,11 @@ def fit(network: Network, groups: Groups, labels: Labels, mask_id: int, device: 
             scores = network(ids, mask, tokens, spellings, *rest)
             halves = scores.transpose(1, 2).tensor_split([2 * len(labels.intents)], dim=1)
             loss = cross_entropy(halves[0], intents) + cross_entropy(halves[1], slots)
-            optimizer.zero_grad()
+            network.zero_grad()
             torch.autograd.backward(loss)
             nn.utils.clip_grad_norm_(learned, 1.0)
-            optimizer.step()
+            for optimizer in optimizers:
+                optimizer.step()
             losses.append(loss.detach())
         mean, seconds = torch.stack(losses).mean().item(), time.monotonic() - started
         print(f"{number + 1}/{len(groups)}  loss {mean:.3f}  {seconds:.0f} s", flush=True)
@@ -169,6 +179,9 @@ def main() -> None:
     )
     cli.add_argument("--start-from", type=Path, help="earlier weights to go on from")
     cli.add_argument("--layers", type=int, default=12, help="how many of the encoder's to keep")
+    cli.add_argument(
+        "--bfloat16", action="store_true", help="faster where the processor has it, else far slower"
+    )
     options = cli.parse_args()
     device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.manual_seed(0)
@@ -183,7 +196,8 @@ def main() -> None:
         sorted({clause.intent for clause in clauses}),
         ["", *sorted({span.slot for clause in clauses for span in clause.spans})],
     )
-    network = Network(options.base, options.layers, labels)
+    precision = torch.bfloat16 if options.bfloat16 else torch.float32
+    network = Network(options.base, options.layers, labels, precision)
     if options.start_from:
         network.start_from(load_file(options.start_from))
     network.to(device)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from transformers import BertModel
 
+from agent.intent.mentions import MARKS
 from agent.intent.tagging import LSTM_LAYERS, SHAPES, SPELLINGS, Labels
 
 RANK = 24
@@ -36,6 +37,7 @@ class Head(nn.Module):
         super().__init__()
         self.spelling = nn.Embedding(SPELLINGS, SPELLING_WIDTH)
         self.shape = nn.Embedding(SHAPES, SPELLING_WIDTH)
+        self.mention = nn.Embedding(MARKS, SPELLING_WIDTH, padding_idx=0)
         nn.init.normal_(self.spelling.weight, std=0.02)
         widths = [encoder_width + SPELLING_WIDTH] + [2 * WIDTH] * (LSTM_LAYERS - 1)
         self.onward, self.backward = (
@@ -45,13 +47,15 @@ class Head(nn.Module):
         self.out = nn.Linear(2 * WIDTH, labels.count)
         self.dropout = nn.Dropout(0.1)
 
-    def forward(self, states: Tensor, spellings: Tensor, shapes: Tensor, lengths: Tensor) -> Tensor:
+    def forward(
+        self, states: Tensor, spellings: Tensor, shapes: Tensor, mentions: Tensor, lengths: Tensor
+    ) -> Tensor:
         # Each row is reversed within its own length, so that padding never comes first.
         places = torch.arange(states.shape[1], device=states.device)
         mirror = (lengths[:, None] - 1 - places) % len(places)
         rows = torch.arange(len(states), device=states.device)[:, None]
         known = (spellings > 0)[..., None] * self.spelling(spellings)
-        states = torch.cat([states, known + self.shape(shapes)], dim=-1)
+        states = torch.cat([states, known + self.shape(shapes) + self.mention(mentions)], dim=-1)
         for depth, (onward, backward) in enumerate(zip(self.onward, self.backward, strict=True)):
             given = self.dropout(states)
             both = torch.cat([onward(given)[0], backward(given[rows, mirror])[0][rows, mirror]], -1)
@@ -61,15 +65,17 @@ class Head(nn.Module):
 
 
 class Network(nn.Module):
-    def __init__(self, base: str, layers: int, labels: Labels) -> None:
+    def __init__(self, base: str, layers: int, labels: Labels, precision: torch.dtype) -> None:
         super().__init__()
+        self._precision = precision
         self.encoder = BertModel.from_pretrained(
             base,
             add_pooling_layer=False,
             num_hidden_layers=layers,
             attention_probs_dropout_prob=0,
             hidden_dropout_prob=0,
-            dtype=torch.float32,
+            attn_implementation="eager",  # twice as fast on a CPU, for sentences this short
+            dtype=precision,
         )
         self.encoder.requires_grad_(False)
         for name, module in list(self.encoder.named_modules()):
@@ -79,9 +85,10 @@ class Network(nn.Module):
 
     def forward(self, ids: Tensor, mask: Tensor, tokens: Tensor, *of_units: Tensor) -> Tensor:
         """Label scores for each unit."""
-        states = self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
         rows = torch.arange(len(ids), device=ids.device)[:, None]
-        scores: Tensor = self.head(states[rows, tokens], *of_units)
+        with torch.autocast(ids.device.type, torch.bfloat16, self._precision == torch.bfloat16):
+            states = self.encoder(input_ids=ids, attention_mask=mask).last_hidden_state
+            scores: Tensor = self.head(states[rows, tokens], *of_units).float()
         return scores
 
     def learned(self) -> dict[str, NDArray[Any]]:

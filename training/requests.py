@@ -8,7 +8,8 @@ from agent.intent.fillers import Filler
 from agent.intent.frames import Part, Piece, assemble, expand, words
 from agent.intent.tagging import Clause
 
-_NOT_ACTIONS = ("general_chat", "nothing", "unsupported", "amend")
+_NOT_ACTIONS = ("general_chat", "nothing", "unsupported", "amend", "again")
+_LITERAL = re.compile(r"\[(name|to_name|save|in|to_folder|text|old|with|query|task):([^\]{(]*)\]")
 _CORRECTABLE = {"name": "new", "to_name": "new", "save": "new", "to_folder": "in", "in": "in"}
 _CORRECTABLE |= {"with": "with", "query": "query", "lang": "lang", "text": "old"}
 _HESITATIONS = {
@@ -75,7 +76,7 @@ class Requests:
         return assemble(parts, self._gap)
 
     def _parts(self) -> list[Part]:
-        if not self._chance(0.17):
+        if not self._chance(0.11):
             parts = self._expand(self._frames)
             for part in parts[:-1]:
                 if self._chance(0.4 if self._language == "en" else 0.75):
@@ -91,7 +92,17 @@ class Requests:
         return parts
 
     def _expand(self, frames: Sequence[str]) -> list[Part]:
-        return expand(self._random.choice(frames), self._fill, self._random)
+        frame = _LITERAL.sub(self._varied, self._random.choice(frames))
+        return expand(frame, self._fill, self._random)
+
+    def _varied(self, literal: re.Match[str]) -> str:
+        """Other values take the place of a frame's own, or the tagger would learn it by heart."""
+        slot, value = literal.groups()
+        if self._chance(0.55) or len(value) > 80:
+            return literal[0]
+        if slot == "name":
+            slot = "new" if re.search(r"\.|dot|点", value) else "bare"
+        return f"{{{slot}}}"
 
     def _add_after(self, part: Part, pool: str) -> None:
         mark = self._random.choice([self._comma, self._comma, self._stop])

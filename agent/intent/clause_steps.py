@@ -19,6 +19,7 @@ _REPLACES = re.compile(r"\b(?:replace|change|swap|substitute)\b(?!.*\bnothing)|�
 _SECOND_THOUGHT = re.compile(
     r"(?i)[,.] (?:no,? wait|wait,? no|(?:sorry|no), I mean),? |，不对，是?"
 )
+_SPOKEN_UNDERSCORE = re.compile(r"(?<=\w)(?<!\ban)(?<!\bthe)(?<!\bto) underscore (?!the\b)(?=\w)")
 _PRONOUN = re.compile(r"\b(?:it|them)\b|它")
 _QUOTED = re.compile(r"""["'“‘「](.*)["'”’」]""", re.DOTALL)
 _ORDERS = ("largest", "smallest", "newest", "oldest")
@@ -96,6 +97,7 @@ class Said:
         *withdrawn, last = _SECOND_THOUGHT.split(text[:300])
         if withdrawn and 2 * len(last) > len(withdrawn[-1]):  # said again, not merely continued
             text = last + text[300:]
+        text = _SPOKEN_UNDERSCORE.sub("_", text[:300]) + text[300:]
         return {"content": text, "about": about, "from_previous": bool(self["that"] and not text)}
 
 
@@ -122,7 +124,7 @@ def _create_folder(said: Said) -> Drafts:
 
 
 def _write_code(said: Said) -> Drafts:
-    append = bool(said["add"] and (said["name"] or said["it"]))
+    append = bool((said["add"] and said["name"]) or (said["it"] and not said["name"]))
     yield {
         "task": said.stretch("task"),
         "language": said["lang"] or said["kind"],
@@ -190,6 +192,8 @@ def _search_files(said: Said) -> Drafts:
 
 def _transfer(said: Said) -> Drafts:
     folder = said["to_folder"] or IT * bool(said["there"]) or "." * bool(said["root"])
+    if said["name"] and said["it"] and not (folder or said["to_name"]):
+        folder = IT
     paths, names, folders = said.selection(), said.all("to_name"), said.all("to_folder")
     for number, path in enumerate(paths):
         yield {
@@ -216,6 +220,10 @@ def _amend(said: Said) -> Drafts:
     yield {"path": said["name"] or said["to_name"], "folder": said["in"] or said["to_folder"]}
 
 
+def _again(said: Said) -> Drafts:
+    yield from ({"path": name} for name in said.all("name") or [""])
+
+
 def _slots_as_parameters(said: Said) -> Drafts:
     """All that a new action needs: its frames mark slots that bear its parameters' names."""
     declared = registry()[said.intent].model_fields
@@ -240,6 +248,7 @@ _BUILDERS: dict[str, Callable[[Said], Drafts]] = {
     "undo": _undo,
     "general_chat": _general_chat,
     "amend": _amend,
+    "again": _again,
 }
 
 
@@ -264,8 +273,21 @@ def steps_of(text: str, clauses: list[Clause]) -> tuple[Kind, list[Step]]:
     steps = [step for step in steps if step.intent != "general_chat"]
     if [step.intent for step in steps] == ["amend"]:
         return "amend", steps
+    if steps and all(step.intent == "again" for step in steps):
+        return "again", steps
     steps = [step for step in steps if step.intent != "amend"]
+    if any(step.intent == "again" for step in steps):
+        return "unclear", []
     return ("steps", steps) if steps else ("nothing", [])
+
+
+def repeated(step: Step, path: str) -> Step:
+    """The same step for another file. What was meant for the first file alone is left out."""
+    own = {"destination", "overwrite"}
+    if step.intent == "create_file":
+        own |= {"content", "about", "from_previous"}
+    kept = {name: value for name, value in step.parameters.items() if name not in own}
+    return Step(intent=step.intent, parameters=kept | {"path": path})
 
 
 def _join(steps: list[Step], step: Step) -> None:
@@ -282,6 +304,8 @@ def _join(steps: list[Step], step: Step) -> None:
         step = step.having(path=IT)
     if moves and last.intent == "create_folder" and not new.keys() & {"destination", "folder"}:
         step = step.having(folder=IT)
+    if step.intent == "again" and "path" in old and "path" in new:
+        step = repeated(last, new["path"])
     if step == last and step.intent != "undo":
         return
     if step.intent == "amend" and last.intent in ("create_file", "create_folder", "write_code"):

@@ -12,6 +12,7 @@ Floats = NDArray[np.float32]
 
 def label_scores(weights: Mapping[str, Floats], token_states: Floats, units: Units) -> Floats:
     own = weights["spelling.weight"][units.spellings] + weights["shape.weight"][units.shapes]
+    own += weights["mention.weight"][units.mentions]
     states = np.hstack([token_states[units.tokens], own])
     for depth in range(LSTM_LAYERS):
         onward = _lstm(weights, f"onward.{depth}", states)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from agent.engines import Engines
 from agent.intent import llm_planner
 from agent.intent.clause_steps import steps_of
+from agent.intent.mentions import Names
 from agent.intent.reading import Reading
 from agent.jobs import Job
 from agent.results import TurnResult
@@ -17,6 +18,7 @@ WORTH_SHOWING_FROM = 0.1
 
 def read_request(
     text: str,
+    names: Names,
     engines: Engines,
     model: TextModel,
     job: Job,
@@ -26,7 +28,7 @@ def read_request(
 ) -> Reading:
     if llm_only:
         return llm_planner.plan(text, model, earlier())
-    clauses, confidence = engines.tagger.get(job).tag(text)
+    clauses, confidence = engines.tagger.get(job).tag(text, names)
     kind, steps = steps_of(text, clauses)
     reading = Reading(kind, "fast", round(confidence, 3), steps, sure=confidence >= SURE_FROM)
     if reading.sure:

@@ -8,7 +8,7 @@ from executors.plan import Step
 UNSAID = "$unsaid"
 """A replacement that was called for but not given. Left empty, it would mean a removal."""
 
-Kind = Literal["steps", "amend", "nothing", "unsupported", "unclear"]
+Kind = Literal["steps", "amend", "again", "nothing", "unsupported", "unclear"]
 
 
 @dataclass
@@ -17,7 +17,8 @@ class Reading:
     planner: str
     confidence: float
     steps: list[Step] = field(default_factory=list)
-    """For `amend`, one step whose `path` or `folder` corrects the pending change."""
+    """For `amend`, one step whose `path` or `folder` corrects the pending change.
+    For `again`, a step with a `path` for each file that the last command is to be repeated on."""
     sure: bool = True
     """An unsure plan is shown for approval even with confirmation off."""
 

@@ -15,6 +15,7 @@ from tokenizers import Tokenizer
 
 from agent.intent import tagging
 from agent.intent.head import label_scores
+from agent.intent.mentions import Names
 from agent.intent.tagging import Clause, Labels
 from agent.models.store import ModelStore
 from agent.settings import Settings
@@ -37,11 +38,11 @@ class Tagger:
             for name, tensor in load_file(WEIGHTS).items()
             if not name.startswith("encoder.")
         }
-        self.tag("list my files")
+        self.tag("list my files", {})
 
-    def tag(self, text: str) -> tuple[list[Clause], float]:
+    def tag(self, text: str, names: Names) -> tuple[list[Clause], float]:
         """The request's clauses, and the probability that all of them are exactly right."""
-        units = tagging.split(text, self._tokenizer)
+        units = tagging.split(text, self._tokenizer, names)
         if not units.extents:
             return [], 0
         states = np.array(self._tuned.forward_batch([units.token_ids]).last_hidden_state)[0]

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from agent.intent import mentions
 from agent.intent.script import plain
 
 BASE_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -48,9 +49,10 @@ class Units:
     """A hash of each unit, never 0. One token can cover several Chinese characters."""
     shapes: list[int]
     """The unit's place in its token, and whether a space comes before it."""
+    mentions: list[int]
 
 
-def split(text: str, tokenizer: Tokenizer) -> Units:
+def split(text: str, tokenizer: Tokenizer, names: mentions.Names) -> Units:
     """Of a long text only the two ends are read; a span that crosses the gap takes all between."""
     gap = max(0, len(text) - _HEAD_CHARACTERS - _TAIL_CHARACTERS)
     seen = plain(text[:_HEAD_CHARACTERS] + text[_HEAD_CHARACTERS + gap :])
@@ -62,17 +64,17 @@ def split(text: str, tokenizer: Tokenizer) -> Units:
         for start in [start + seen[start:end].startswith(" ")]
         for at in range(start, end)
     }
-    units = Units(ids, [], [], [], [])
-    for unit in _UNIT.finditer(seen):
-        if unit.start() in covering:
-            start, end = unit.span()
-            units.extents.append(
-                (start + gap * (start >= _HEAD_CHARACTERS), end + gap * (end > _HEAD_CHARACTERS))
-            )
-            token, place = covering[start]
-            units.tokens.append(token)
-            units.spellings.append(1 + zlib.crc32(unit[0].encode()) % (SPELLINGS - 1))
-            units.shapes.append(2 * place + seen[start - 1].isspace())
+    found = [unit for unit in _UNIT.finditer(seen) if unit.start() in covering]
+    units = Units(ids, [], [], [], [], mentions.mark([unit[0] for unit in found], names))
+    for unit in found:
+        start, end = unit.span()
+        units.extents.append(
+            (start + gap * (start >= _HEAD_CHARACTERS), end + gap * (end > _HEAD_CHARACTERS))
+        )
+        token, place = covering[start]
+        units.tokens.append(token)
+        units.spellings.append(1 + zlib.crc32(unit[0].encode()) % (SPELLINGS - 1))
+        units.shapes.append(2 * place + seen[start - 1].isspace())
     return units
 
 

@@ -39,6 +39,8 @@ def _change(change: Change, is_open: bool) -> Html:
 
 def _extent(change: Change, lines: list[str]) -> str:
     added, removed = (sum(line.startswith(sign) for line in lines) for sign in "+-")
+    if any(line.endswith("not shown @@") for line in lines):  # the counts would be too low
+        added = removed = 0
     facts = {
         counted(change.files, "file"): change.files,
         f"({change.hidden_files:,} hidden)": change.hidden_files,
