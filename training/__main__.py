@@ -99,7 +99,9 @@ def by_length(examples: Iterable[Example]) -> list[Example]:
     return sorted(examples, key=lambda example: len(example[0].token_ids))
 
 
-def fit(network: Network, groups: Groups, labels: Labels, mask_id: int, device: str) -> None:
+def fit(
+    network: Network, groups: Groups, labels: Labels, mask_id: int, device: str, pace: float
+) -> None:
     learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
     adapters = [parameter for parameter in network.encoder.parameters() if parameter.requires_grad]
     head = dict(network.head.named_parameters())
@@ -109,7 +111,7 @@ def fit(network: Network, groups: Groups, labels: Labels, mask_id: int, device: 
         torch.optim.Muon(rates, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(head.values(), HEAD_RATE, weight_decay=0.05, fused=True),
     ]
-    peaks = [(own, own["lr"]) for optimizer in optimizers for own in optimizer.param_groups]
+    peaks = [(own, pace * own["lr"]) for optimizer in optimizers for own in optimizer.param_groups]
     workers = min(12, (os.cpu_count() or 1) - 2) if device == "cuda" else 0
     network.train()
     started = time.monotonic()
@@ -171,14 +173,15 @@ def calibrate(
 
 def main() -> None:
     cli = argparse.ArgumentParser(prog="python -m training", description=__doc__)
-    cli.add_argument("--examples", type=int, default=150_000)
-    cli.add_argument("--batch-tokens", type=int, default=400)
+    cli.add_argument("--examples", type=int, default=450_000)
+    cli.add_argument("--batch-tokens", type=int, default=1800)
     cli.add_argument("--base", default=tagging.BASE_MODEL, help="a hub name or a folder")
     cli.add_argument(
         "--out", type=Path, default=Path(prompts.__file__).with_name("tagger.safetensors")
     )
     cli.add_argument("--start-from", type=Path, help="earlier weights to go on from")
-    cli.add_argument("--layers", type=int, default=12, help="how many of the encoder's to keep")
+    cli.add_argument("--pace", type=float, default=1, help="scales the learning rates")
+    cli.add_argument("--layers", type=int, default=9, help="how many of the encoder's to keep")
     cli.add_argument(
         "--bfloat16", action="store_true", help="faster where the processor has it, else far slower"
     )
@@ -189,7 +192,7 @@ def main() -> None:
     tokenizer = Tokenizer.from_file(str(cached_file(options.base, "tokenizer.json")))
     tokenizer.no_padding()
     tokenizer.no_truncation()
-    held_out = list(draw(min(6000, options.examples // 12), -1, tokenizer, held_out=True))
+    held_out = list(draw(min(5000, options.examples // 12), -1, tokenizer, held_out=True))
     sample = [*held_out, *draw(12_000, -2, tokenizer, held_out=False)]
     clauses = [clause for _, own in sample for clause in own]
     labels = Labels(
@@ -202,7 +205,7 @@ def main() -> None:
         network.start_from(load_file(options.start_from))
     network.to(device)
     groups = Groups(options.examples, options.batch_tokens, tokenizer, labels)
-    fit(network, groups, labels, tokenizer.get_vocab()["<mask>"], device)
+    fit(network, groups, labels, tokenizer.get_vocab()["<mask>"], device, options.pace)
     weights = network.learned() | {"calibration": calibrate(network, held_out, labels, device)}
     save_file(
         weights, options.out, {"labels": json.dumps(vars(labels)), "layers": str(options.layers)}

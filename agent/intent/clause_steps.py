@@ -9,7 +9,7 @@ from typing import Any
 from agent.intent.reading import UNSAID, Kind
 from agent.intent.script import plain
 from agent.intent.spoken_names import has_extension, written
-from agent.intent.tagging import Clause
+from agent.intent.tagging import Clause, Span
 from agent.intent.vocabulary import extensions_of, number_in
 from executors.actions import registry
 from executors.plan import IT, THEM, Step
@@ -21,6 +21,8 @@ _SECOND_THOUGHT = re.compile(
 )
 _SPOKEN_UNDERSCORE = re.compile(r"(?<=\w)(?<!\ban)(?<!\bthe)(?<!\bto) underscore (?!the\b)(?=\w)")
 _PRONOUN = re.compile(r"\b(?:it|them)\b|它")
+_ORIGINAL = re.compile(r"original|source|old one|原来|原文件|旧的")
+_WORD = re.compile(r"\w\w", re.ASCII)
 _QUOTED = re.compile(r"""["'“‘「](.*)["'”’」]""", re.DOTALL)
 _ORDERS = ("largest", "smallest", "newest", "oldest")
 
@@ -31,11 +33,9 @@ class Said:
     def __init__(self, text: str, clause: Clause) -> None:
         self.intent = clause.intent
         self.whole = text[clause.start : clause.end].strip()
-        self.in_order = [
-            (span.slot, _unquoted(text[span.start : span.end])) for span in clause.spans
-        ]
-        self._text, self._spans = text, clause.spans
-        self.antecedent = IT
+        self._text, self._spans = text, [_whole_words(text, span) for span in clause.spans]
+        self.in_order = [(slot, _unquoted(text[start:end])) for slot, start, end in self._spans]
+        self.antecedent = self.original = IT
 
     def all(self, slot: str) -> list[str]:
         return list(dict.fromkeys(words for own, words in self.in_order if own == slot))
@@ -65,6 +65,8 @@ class Said:
     def pronoun(self) -> str:
         unmarked = _PRONOUN.search(plain(self.unmarked))
         words = self["it"] or self["that"] or (unmarked[0] if unmarked else "")
+        if _ORIGINAL.search(plain(words)):
+            return self.original
         return words and (THEM if _PLURAL.search(plain(words)) else self.antecedent)
 
     @property
@@ -99,6 +101,16 @@ class Said:
             text = last + text[300:]
         text = _SPOKEN_UNDERSCORE.sub("_", text[:300]) + text[300:]
         return {"content": text, "about": about, "from_previous": bool(self["that"] and not text)}
+
+
+def _whole_words(text: str, span: Span) -> Span:
+    """The tagger labels letters and digits apart, and may cut "dir2" in two."""
+    slot, start, end = span
+    while start and _WORD.fullmatch(text[start - 1 : start + 1]):
+        start -= 1
+    while end < len(text) and _WORD.fullmatch(text[end - 1 : end + 1]):
+        end += 1
+    return Span(slot, start, end)
 
 
 def _unquoted(words: str) -> str:
@@ -263,6 +275,7 @@ def steps_of(text: str, clauses: list[Clause]) -> tuple[Kind, list[Step]]:
     for clause in clauses:
         said = Said(text, clause)
         said.antecedent, antecedent = antecedent, IT
+        said.original = steps[0].parameters.get("path", IT) if steps else IT
         if said.intent == "nothing":
             antecedent = said["name"] or IT
             continue
@@ -301,7 +314,10 @@ def _join(steps: list[Step], step: Step) -> None:
     place = {name: new[name] for name in ("path", "folder", "overwrite") if name in new}
     moves = step.intent in ("move_file", "copy_file")
     if moves and steps and "path" not in new:
-        step = step.having(path=IT)
+        if last.intent == step.intent and not old.keys() & {"destination", "folder"}:
+            step = steps.pop().having(**new)
+        else:
+            step = step.having(path=IT)
     if moves and last.intent == "create_folder" and not new.keys() & {"destination", "folder"}:
         step = step.having(folder=IT)
     if step.intent == "again" and "path" in old and "path" in new:
@@ -317,6 +333,8 @@ def _join(steps: list[Step], step: Step) -> None:
     elif saves and last.intent in ("create_file", "append_text") and "path" not in old:
         content = {name: old[name] for name in old.keys() & {"content", "about", "from_previous"}}
         steps[-1] = Step(intent=step.intent, parameters=content | place)
+    elif refers and last.intent == "edit_file" and "old" in old and "new" not in old:
+        steps.append(Step(intent=step.intent, parameters=place | {"content": old["old"]}))
     elif refers and last.intent == "summarize_text":  # Mandarin and terse English drop the "it"
         steps.append(step.having(from_previous=True))
     else:

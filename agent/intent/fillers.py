@@ -100,8 +100,10 @@ class Filler:
         return self._phrase() if placeholder in _POOLS else self.pick(placeholder)
 
     def _dictation(self) -> str:
+        if self.chance(0.2):
+            return self._any_words() if self.chance(0.5) else self._phrase()
         if self.chance(0.15):
-            return self._phrase()
+            return self._scrap()
         if self.chance(0.1):
             joiners = [" and ", ", ", ". "] if self._language == "en" else ["和", "，", "、"]
             return self._random.choice(joiners).join([self._dictation(), self._phrase()])
@@ -119,7 +121,17 @@ class Filler:
             return self._random.choice([s for s in scraps if s.isalnum()] or ["内容"])
         found = [word for word in text.split() if word.isalpha() and len(word) > 3] or ["item"]
         at = self._random.randrange(len(found))
+        if self.chance(0.4):  # a coined word is cut into odd tokens, as rare and misheard ones are
+            found[at] = found[at][:4] + self.pick("stem").split()[0][-4:]
         return " ".join(found[at : at + size])
+
+    def _scrap(self) -> str:
+        """Dictation can begin and end anywhere in a sentence."""
+        text = self.pick(self._random.choice(["text", "passage", "does", "task"]))
+        gap, units = (" ", text.split()) if self._language == "en" else ("", list(text))
+        size = self._random.randint(3, 9)
+        at = self._random.randrange(max(1, len(units) - size + 1))
+        return gap.join(units[at : at + size]).strip(" .,!?。，！？、")
 
     def _mixed(self, english_share: float) -> str:
         return "en" if self._random.random() < english_share else self._language
@@ -151,7 +163,7 @@ class Filler:
         if self.chance(0.3):
             dot = choose(
                 [self._said(" dot ", choose(["点", " 点 "]))] * 7
-                + [". ", " .", " ", "-dot-", ", dot "]
+                + [". ", " .", " ", "-dot-", ", dot ", self._said(" thought ", "点")]
             )
             if self.chance(0.45):
                 extension = choose(_SAID_AS.get(extension, [" ".join(extension)]))

@@ -134,7 +134,8 @@ def _sounds_the_same(one: Name, other: Name) -> bool:
 
 
 def _by_sense(words: str, paths: list[str], meanings: Meanings) -> Found | None:
-    if not 0 < len(paths) <= MOST_COMPARED_BY_SENSE:
+    # What holds a digit is a label, whose meaning the encoder would only make up.
+    if not 0 < len(paths) <= MOST_COMPARED_BY_SENSE or re.search(r"[a-z]\d", words):
         return None
     stems = [re.sub(r"[\W_]+", " ", posixpath.splitext(posixpath.basename(p))[0]) for p in paths]
     wanted, *others = meanings([words, *stems])

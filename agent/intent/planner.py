@@ -1,5 +1,6 @@
 """Chooses who plans: the fast planner when it is sure, a language model when that is better."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from agent.engines import Engines
@@ -9,11 +10,19 @@ from agent.intent.mentions import Names
 from agent.intent.reading import Reading
 from agent.jobs import Job
 from agent.results import TurnResult
+from executors.actions import registry
 from executors.errors import SaysoError
 from executors.text_model import TextModel
 
 SURE_FROM = 0.7
 WORTH_SHOWING_FROM = 0.1
+# Without a word about files, a doubtful change is likelier meant for some other assistant.
+WORTH_PROPOSING_FROM = 0.45
+
+_ABOUT_FILES = re.compile(
+    r"\b(?:files?|folders?|documents?|function|script|dot)\b|\w\.[a-z]{1,4}\b|文件|目录|函数|点 ?[a-z]",
+    re.IGNORECASE | re.ASCII,
+)
 
 
 def read_request(
@@ -39,6 +48,16 @@ def read_request(
         except SaysoError:  # an unreachable model leaves the guess, which is shown for approval
             job.stop_if_cancelled()
     # A small model plans worse than this guess, and takes a hundred times as long.
-    if confidence >= WORTH_SHOWING_FROM or [step.intent for step in steps] == ["general_chat"]:
-        return reading
-    return Reading("unclear", "fast", reading.confidence)
+    return (
+        reading
+        if _is_worth_showing(text, reading)
+        else Reading("unclear", "fast", reading.confidence)
+    )
+
+
+def _is_worth_showing(text: str, reading: Reading) -> bool:
+    intents = [step.intent for step in reading.steps] if reading.kind == "steps" else []
+    changes = any(registry()[intent].effect != "read" for intent in intents)
+    if changes and not _ABOUT_FILES.search(text[:500]):
+        return reading.confidence >= WORTH_PROPOSING_FROM
+    return reading.confidence >= WORTH_SHOWING_FROM or intents == ["general_chat"]

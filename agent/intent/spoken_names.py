@@ -19,9 +19,10 @@ _SYMBOLS = [
         (r"(?<![a-z])to[ -]do(?![a-z])", "todo"),
         (r"(?<![a-z])read me(?![a-z])", "readme"),
         (r"(?<![a-z])wi-fi(?![a-z])", "wifi"),
+        (r" (?:thought|dodd?|that|daughter)[ .]+(?=(?:t ?x ?t|m ?d|p ?y|c ?s ?v)$)", "."),
         (r"^tilde(?=/)", "~"),
         (
-            r"(?:^|(?<=/))(?:dot |[点點] ?)(?=(?:env|git|ssh|bash|config|npm|docker)\b|gitignore)",
+            r"(?:^(?:an? )?|(?<=/))(?:dot |[点點] ?)(?=(?:env|git|ssh|bash|config|npm|docker)\b|gitignore)",
             ".",
         ),
     )
@@ -29,6 +30,7 @@ _SYMBOLS = [
 _DOT = re.compile(r"[ ,-]+(?:dot|period)[ ,.-]+|\s*[点點。]\s*| ?\. ?| point (?=\D)", re.IGNORECASE)
 _SPELLED = re.compile(r"(?<![^ /_-])[A-Za-z](?: [A-Za-z])+(?![^ /_-])")
 _CONVENTIONAL = {name.lower(): name for name in BARE_NAMES} | {".gitignore": ".gitignore"}
+_MISHEARD = {"txt": "tx tst ext text", "md": "nd mv mb emd", "py": "ky ty by pv", "csv": "csb cv"}
 _CASE_MATTERS = (".java", ".cs", ".kt", ".swift", ".tsx", ".jsx")
 
 
@@ -42,6 +44,8 @@ def written(words: str, *, heard: bool = False) -> str:
     for pattern, symbol in _SYMBOLS:
         name = pattern.sub(symbol, name)
     stem, extension = _split(name)
+    if heard and extension not in EXTENSIONS:
+        extension = _nearest_extension(extension)
     stem = _SPELLED.sub(lambda letters: letters[0].replace(" ", ""), stem)
     stem = re.sub(r"(?<=\w) dot (?=\w+$)", ".", stem) if extension else stem
     name = re.sub(r"[ ,]+", "_", stem.strip(" ,")) + (extension and f".{extension}")
@@ -60,6 +64,11 @@ def is_literal(words: str) -> bool:
 
 def has_extension(words: str) -> bool:
     return "." in written(words).rpartition("/")[2]
+
+
+def _nearest_extension(heard: str) -> str:
+    """Spelled letters are easily confused: ".nd" was ".md"."""
+    return next((meant for meant, wrong in _MISHEARD.items() if heard in wrong.split()), heard)
 
 
 def _split(name: str) -> tuple[str, str]:
