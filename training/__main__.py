@@ -5,10 +5,11 @@ import json
 import os
 import time
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -22,20 +23,26 @@ from transformers.utils import cached_file
 
 import prompts
 from agent.intent import tagging
+from agent.intent.clause_steps import steps_of
 from agent.intent.frames import frames
 from agent.intent.tagging import Clause, Labels, Units
 from training.network import Network
-from training.requests import Requests
+from training.requests import NOT_ACTIONS, Requests
 from training.workspaces import imagined_names
 
 HELD_OUT_ONE_IN = 40
 EXAMPLES_PER_GROUP = 1500
 ADAPTER_RATE, HEAD_RATE = 6e-4, 2.5e-3
 WEIGHTS = {"everyday": 12, "natural": 2}
+CALIBRATION_EXAMPLES = 4000
 MASKED_SHARE = 0.03
 IGNORED = -100
 
-Example = tuple[Units, list[Clause]]
+
+class Example(NamedTuple):
+    units: Units
+    clauses: list[Clause]
+    text: str
 
 
 def draw(count: int, seed: int, tokenizer: Tokenizer, *, held_out: bool) -> Iterator[Example]:
@@ -51,7 +58,8 @@ def draw(count: int, seed: int, tokenizer: Tokenizer, *, held_out: bool) -> Iter
         sources.append(Requests(language, own, random))
     for _ in range(count):
         text, clauses = sources[random.random() < 0.34].next()
-        yield tagging.split(text, tokenizer, imagined_names(text, clauses, random)), clauses
+        names = imagined_names(text, clauses, random)
+        yield Example(tagging.split(text, tokenizer, names), clauses, text)
 
 
 def tensors(examples: list[Example], labels: Labels) -> list[Tensor]:
@@ -59,8 +67,8 @@ def tensors(examples: list[Example], labels: Labels) -> list[Tensor]:
         width = max(map(len, rows))
         return torch.tensor([row + [filler] * (width - len(row)) for row in rows])
 
-    units = [units for units, _ in examples]
-    encoded = [labels.encode(*example) for example in examples]
+    units = [example.units for example in examples]
+    encoded = [labels.encode(example.units, example.clauses) for example in examples]
     return [
         padded([u.token_ids for u in units], 1),
         padded([[1] * len(u.token_ids) for u in units], 0),
@@ -88,7 +96,7 @@ class Groups(Dataset[list[list[Tensor]]]):
         seed = self._count * 10**6 + number
         batches: list[list[Example]] = [[]]
         for example in by_length(draw(EXAMPLES_PER_GROUP, seed, self._tokenizer, held_out=False)):
-            if len(batches[-1]) * len(example[0].token_ids) > self._batch_tokens:
+            if len(batches[-1]) * len(example.units.token_ids) > self._batch_tokens:
                 batches.append([])
             batches[-1].append(example)
         Random(seed).shuffle(batches)
@@ -96,7 +104,7 @@ class Groups(Dataset[list[list[Tensor]]]):
 
 
 def by_length(examples: Iterable[Example]) -> list[Example]:
-    return sorted(examples, key=lambda example: len(example[0].token_ids))
+    return sorted(examples, key=lambda example: len(example.units.token_ids))
 
 
 def fit(
@@ -152,23 +160,30 @@ def calibrate(
             scores = (
                 network(*(part.to(device) for part in tensors(batch, labels)[:-2])).cpu().numpy()
             )
-        for (units, truth), own in zip(batch, scores, strict=True):
+        for (units, truth, text), own in zip(batch, scores, strict=True):
             clauses, doubt = labels.decode(units, own[: len(units.extents)])
             doubts.append([*doubt, 1])
-            right.append(
-                [(c.intent, c.spans) for c in clauses] == [(c.intent, c.spans) for c in truth]
-            )
+            right.append(steps_of(text, clauses) == steps_of(text, truth))
     features, wanted = np.array(doubts), np.array(right)
     weights = np.zeros(features.shape[1])
     for _ in range(25):  # Newton's method
         odds = 1 / (1 + np.exp(-features @ weights))
         curvature = (features.T * odds * (1 - odds)) @ features + np.eye(len(weights))
         weights += np.linalg.solve(curvature, features.T @ (wanted - odds) - weights)
-    print(f"held-out frames: {wanted.mean():.1%} tagged exactly right")
+    print(f"held-out frames: {wanted.mean():.1%} planned exactly right")
     for low, high in (0, 0.3), (0.3, 0.6), (0.6, 0.8), (0.8, 0.9), (0.9, 1):
         if (band := (odds > low) & (odds <= high)).any():
             print(f"confidence {low}-{high}: {band.mean():.0%}, {wanted[band].mean():.0%} right")
     return weights
+
+
+def labels_of(clauses: list[Clause]) -> Labels:
+    pairs = Counter((clause.intent, span.slot) for clause in clauses for span in clause.spans)
+    intents = sorted({clause.intent for clause in clauses})
+    actions = [intent for intent in intents if intent not in NOT_ACTIONS]
+    # A slot that is seen only once or twice is a slip in a frame.
+    takes = {it: sorted(s for (i, s), n in pairs.items() if i == it and n > 2) for it in actions}
+    return Labels(intents, ["", *sorted({slot for _, slot in pairs})], takes)
 
 
 def main() -> None:
@@ -192,13 +207,9 @@ def main() -> None:
     tokenizer = Tokenizer.from_file(str(cached_file(options.base, "tokenizer.json")))
     tokenizer.no_padding()
     tokenizer.no_truncation()
-    held_out = list(draw(min(5000, options.examples // 12), -1, tokenizer, held_out=True))
+    held_out = list(draw(CALIBRATION_EXAMPLES, -1, tokenizer, held_out=True))
     sample = [*held_out, *draw(12_000, -2, tokenizer, held_out=False)]
-    clauses = [clause for _, own in sample for clause in own]
-    labels = Labels(
-        sorted({clause.intent for clause in clauses}),
-        ["", *sorted({span.slot for clause in clauses for span in clause.spans})],
-    )
+    labels = labels_of([clause for example in sample for clause in example.clauses])
     precision = torch.bfloat16 if options.bfloat16 else torch.float32
     network = Network(options.base, options.layers, labels, precision)
     if options.start_from:

@@ -8,7 +8,7 @@ from agent.intent.fillers import Filler
 from agent.intent.frames import Part, Piece, assemble, expand, words
 from agent.intent.tagging import Clause
 
-_NOT_ACTIONS = ("general_chat", "nothing", "unsupported", "amend", "again")
+NOT_ACTIONS = ("general_chat", "nothing", "unsupported", "amend", "again")
 _LITERAL = re.compile(r"\[(name|to_name|save|in|to_folder|text|old|with|query|task):([^\]{(]*)\]")
 _CORRECTABLE = {"name": "new", "to_name": "new", "save": "new", "to_folder": "in", "in": "in"}
 _CORRECTABLE |= {"with": "with", "query": "query", "lang": "lang", "text": "old"}
@@ -45,13 +45,13 @@ class Requests:
             (" ", ",", ".") if language == "en" else ("", "，", "。")
         )
         single = [frame for frame in frames if " ;; " not in frame]
-        self._commands = [frame for frame in single if not frame.startswith(_NOT_ACTIONS)]
+        self._commands = [frame for frame in single if not frame.startswith(NOT_ACTIONS)]
         self._negations = [frame for frame in single if frame.startswith("nothing")]
         self._unsupported = [frame for frame in single if frame.startswith("unsupported")]
 
     def next(self) -> tuple[str, list[Clause]]:
         parts = self._parts()
-        is_command = parts[-1].intent not in _NOT_ACTIONS
+        is_command = parts[-1].intent not in NOT_ACTIONS
         for part in parts:
             self._correct(part)
         if is_command and self._chance(0.035):

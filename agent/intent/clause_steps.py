@@ -9,7 +9,8 @@ from typing import Any
 from agent.intent.reading import UNSAID, Kind
 from agent.intent.script import plain
 from agent.intent.spoken_names import has_extension, written
-from agent.intent.tagging import Clause, Span
+from agent.intent.tagging import Clause
+from agent.intent.tidying import tidied
 from agent.intent.vocabulary import extensions_of, number_in
 from executors.actions import registry
 from executors.plan import IT, THEM, Step
@@ -22,7 +23,6 @@ _SECOND_THOUGHT = re.compile(
 _SPOKEN_UNDERSCORE = re.compile(r"(?<=\w)(?<!\ban)(?<!\bthe)(?<!\bto) underscore (?!the\b)(?=\w)")
 _PRONOUN = re.compile(r"\b(?:it|them)\b|它")
 _ORIGINAL = re.compile(r"original|source|old one|原来|原文件|旧的")
-_WORD = re.compile(r"\w\w", re.ASCII)
 _QUOTED = re.compile(r"""["'“‘「](.*)["'”’」]""", re.DOTALL)
 _ORDERS = ("largest", "smallest", "newest", "oldest")
 
@@ -33,7 +33,7 @@ class Said:
     def __init__(self, text: str, clause: Clause) -> None:
         self.intent = clause.intent
         self.whole = text[clause.start : clause.end].strip()
-        self._text, self._spans = text, [_whole_words(text, span) for span in clause.spans]
+        self._text, self._spans = text, clause.spans
         self.in_order = [(slot, _unquoted(text[start:end])) for slot, start, end in self._spans]
         self.antecedent = self.original = IT
 
@@ -101,16 +101,6 @@ class Said:
             text = last + text[300:]
         text = _SPOKEN_UNDERSCORE.sub("_", text[:300]) + text[300:]
         return {"content": text, "about": about, "from_previous": bool(self["that"] and not text)}
-
-
-def _whole_words(text: str, span: Span) -> Span:
-    """The tagger labels letters and digits apart, and may cut "dir2" in two."""
-    slot, start, end = span
-    while start and _WORD.fullmatch(text[start - 1 : start + 1]):
-        start -= 1
-    while end < len(text) and _WORD.fullmatch(text[end - 1 : end + 1]):
-        end += 1
-    return Span(slot, start, end)
 
 
 def _unquoted(words: str) -> str:
@@ -265,6 +255,7 @@ _BUILDERS: dict[str, Callable[[Said], Drafts]] = {
 
 
 def steps_of(text: str, clauses: list[Clause]) -> tuple[Kind, list[Step]]:
+    clauses = tidied(text, clauses)
     intents = {clause.intent for clause in clauses}
     if "unsupported" in intents:  # doing only the rest would be half a plan
         return "unsupported", []

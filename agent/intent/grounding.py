@@ -3,17 +3,22 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from agent.intent.finder import Found, Meanings, find
+from agent.intent.misheard import as_written_in
 from agent.intent.reading import UNSAID
 from agent.intent.script import plain
 from agent.intent.spoken_names import has_extension, is_literal, written
 from executors import languages
 from executors.action import Role
 from executors.actions import registry
-from executors.errors import NeedsInput
+from executors.errors import NeedsInput, Refused
 from executors.fingerprint import FOLDER, inspect
+from executors.matching import lines_with
 from executors.plan import IT, THEM, Step
+from executors.stage import Stage
+from executors.text_files import TextFile
 from executors.workspace import Workspace, is_under, outside
 
 MOST_OPTIONS = 5
@@ -56,7 +61,8 @@ class Grounding:
             except NeedsInput as question:
                 question.step = index
                 raise
-            steps[index] = step = _as_edit_of_code(self._sort_out_destination(step))
+            step = self._with_words_as_written(self._sort_out_destination(step))
+            steps[index] = step = _as_edit_of_code(step)
             self._note_what_it_makes(step, roles)
 
     def _is_about_existing_code(self, step: Step, request: str) -> bool:
@@ -157,6 +163,20 @@ class Grounding:
             del step.parameters["folder"]
         return step
 
+    def _with_words_as_written(self, step: Step) -> Step:
+        """Words to be found in a file may have been misheard, just as its name may."""
+        path = step.parameters.get("path", IT)
+        wanted = step.parameters.keys() & {"old", "line_with", "after"}
+        if not (self._heard and wanted) or path in (IT, THEM) or path in self._made:
+            return step
+        with suppress(Refused):
+            file = Stage(self._workspace).read_text(self._workspace.confine(path))
+            for parameter in wanted:
+                words = step.parameters[parameter]
+                if not _holds(file, words) and (meant := as_written_in(file.text, words)):
+                    step, self.guessed = step.having(**{parameter: meant}), True
+        return step
+
     def _note_what_it_makes(self, step: Step, roles: dict[str, Role]) -> None:
         folder = step.parameters.get("folder", "")
         for parameter, role in roles.items():
@@ -165,6 +185,12 @@ class Grounding:
                 self._made[posixpath.normpath(posixpath.join(folder, name))] = (
                     step.intent == "create_folder"
                 )
+
+
+def _holds(file: TextFile, words: str) -> bool:
+    with suppress(Refused):
+        return bool(lines_with(file, words))
+    return False
 
 
 def _as_edit_of_code(step: Step) -> Step:

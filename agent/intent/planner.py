@@ -20,7 +20,8 @@ WORTH_SHOWING_FROM = 0.1
 WORTH_PROPOSING_FROM = 0.45
 
 _ABOUT_FILES = re.compile(
-    r"\b(?:files?|folders?|documents?|function|script|dot)\b|\w\.[a-z]{1,4}\b|文件|目录|函数|点 ?[a-z]",
+    r"\b(?:files?|folders?|documents?|function|script|line|dot)\b|\w\.[a-z]{1,4}\b"
+    r"|文件|目录|函数|点 ?[a-z]",
     re.IGNORECASE | re.ASCII,
 )
 

@@ -22,7 +22,8 @@ _SYMBOLS = [
         (r" (?:thought|dodd?|that|daughter)[ .]+(?=(?:t ?x ?t|m ?d|p ?y|c ?s ?v)$)", "."),
         (r"^tilde(?=/)", "~"),
         (
-            r"(?:^(?:an? )?|(?<=/))(?:dot |[点點] ?)(?=(?:env|git|ssh|bash|config|npm|docker)\b|gitignore)",
+            r"(?:^(?:an? )?|(?<=/))(?:dot |[点點] ?)"
+            r"(?=(?:env|git|ssh|bash|config|npm|docker)\b|gitignore)",
             ".",
         ),
     )

@@ -41,7 +41,7 @@ class Tagger:
         self.tag("list my files", {})
 
     def tag(self, text: str, names: Names) -> tuple[list[Clause], float]:
-        """The request's clauses, and the probability that all of them are exactly right."""
+        """The request's clauses, and the probability that the plan that they make is right."""
         units = tagging.split(text, self._tokenizer, names)
         if not units.extents:
             return [], 0

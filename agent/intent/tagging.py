@@ -20,6 +20,7 @@ BASE_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 LSTM_LAYERS = 2
 SPELLINGS = 8192
 SHAPES = 6
+PLAUSIBLE_FROM = 0.03
 
 _UNIT = re.compile(r"[a-zà-ɏ]+|\d+|\S")
 _HEAD_CHARACTERS, _TAIL_CHARACTERS = 330, 150
@@ -84,6 +85,8 @@ class Labels:
 
     intents: list[str]
     slots: list[str]
+    takes: dict[str, list[str]]
+    """The slots that each action's examples have."""
 
     @property
     def count(self) -> int:
@@ -114,13 +117,23 @@ class Labels:
         for name, first, last in _runs(intent_path):
             start, end = units.extents[first][0], units.extents[last][1]
             inside = tuple(span for span in spans if start <= span.start < end)
+            odds = intent_odds[first : last + 1].mean(axis=0).reshape(-1, 2).sum(axis=1)
+            name = self._fitting(name, inside, odds)
             clauses.append(Clause(self.intents[name], start, end, inside))
-            odds = intent_odds[first : last + 1, 2 * name : 2 * name + 2]
-            agreement = min(agreement, float(odds.sum(axis=1).mean()))
+            agreement = min(agreement, float(odds[name]))
         weakest_slot = float(slot_odds[np.arange(len(slot_path)), slot_path].min())
         stray_clauses = abs(float(intent_odds[:, ::2].sum()) - len(clauses))
         doubts = [1 - agreement, 1 - weakest_slot, stray_clauses]
         return clauses, [float(np.log(max(doubt, 0) + 1e-4)) for doubt in doubts]
+
+    def _fitting(self, name: int, spans: tuple[Span, ...], odds: NDArray[np.float64]) -> int:
+        """An intent with slots that it never takes gives way to a plausible one that does."""
+        if self.intents[name] not in self.takes:  # talk must not become a command
+            return name
+        slots = {span.slot for span in spans}
+        fits = np.array([it in self.takes and slots <= set(self.takes[it]) for it in self.intents])
+        best = int((odds * fits).argmax())
+        return best if not fits[name] and fits[best] and odds[best] > PLAUSIBLE_FROM else name
 
 
 def confidence(doubts: list[float], calibration: NDArray[Any]) -> float:

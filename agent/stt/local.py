@@ -48,10 +48,12 @@ class _Attempt:
         """Slow speech still fills about ten bytes a second; the first second is VAD's margins."""
         return len(self.transcript.text.encode()) < 7 * (self.seconds - 1)
 
-    def echoes(self, hints: Sequence[str]) -> bool:
-        """Whether it is a hint and nothing more, which must be heard unprompted to be believed."""
-        said = set(re.findall(r"\w+", self.transcript.text.lower()))
-        return said <= set(re.findall(r"\w+", " ".join(hints).lower()))
+    def is_led_by(self, hints: Sequence[str]) -> bool:
+        """Whether it is hints and nothing more, or runs its first words into one more name."""
+        text, listed = self.transcript.text.lower(), " ".join(hints).lower()
+        opening = re.match(r"[\w-]+\.\w+", text, re.ASCII)
+        is_only_hints = set(re.findall(r"\w+", text)) <= set(re.findall(r"\w+", listed))
+        return is_only_hints or bool(opening and opening[0] not in listed.split())
 
     @property
     def invented(self) -> bool:
@@ -81,7 +83,7 @@ class LocalWhisper:
         language = self._choose_language(encoded, languages)
         attempt = self._decode(encoded, seconds, language, hints)
         # Whisper may take hinted words as already written and skip them, or hear them in noise.
-        if hints and (attempt.suspect or attempt.sparse or attempt.echoes(hints)):
+        if hints and (attempt.suspect or attempt.sparse or attempt.is_led_by(hints)):
             attempt = self._decode(encoded, seconds, language, [])
         if attempt.suspect and window < FULL_WINDOW_SECONDS - TRAILING_SECONDS:
             encoded = self._encode(speech, FULL_WINDOW_SECONDS)
