@@ -1,20 +1,24 @@
 """Reads a turn in the light of the last one: answers, corrections and follow-ups."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from agent.intent.answers import choice
 from agent.intent.clause_steps import repeated
 from agent.intent.reading import Reading
 from agent.intent.spoken_names import has_extension
+from agent.results import TurnResult
 from agent.session import Proposal, Question
 from executors.actions import registry
 from executors.plan import IT, THEM, Step
+from executors.text_model import Message
 
 _LEAD_IN = re.compile(
     r"^(?:(?:um|uh|just|it's|to|in|into|the)\W+|叫|就叫|是)+|[\s.。!！]+$|吧\W*$", re.IGNORECASE
 )
 _LONGEST_NAME_WORDS = 7
+_UNHEARD = "[The user interrupted here, and did not hear the rest.]"
 
 
 def answer_to(question: Question, text: str, reading: Reading) -> Reading | None:
@@ -135,3 +139,17 @@ def builds_on(steps: list[Step], proposal: Proposal) -> bool:
     changes = registry()[first.intent].effect == "staged"
     is_new = bool(paths) and stage.before(paths[-1]) is None and stage.exists(paths[-1])
     return changes and (refers or unnamed) and is_new
+
+
+def conversation(turns: Sequence[TurnResult]) -> list[Message]:
+    """Chat turns only: reports of real changes would teach the model to invent such reports."""
+    messages: list[Message] = []
+    for turn in turns:
+        chats = [step.intent for step in turn.steps] == ["general_chat"]
+        if chats and (turn.interrupted or turn.steps[0].status == "done"):
+            said = (
+                f"{turn.spoken_text} {_UNHEARD}".strip() if turn.interrupted else turn.answer_text
+            )
+            messages.append(Message(role="user", content=turn.user_text))
+            messages.append(Message(role="assistant", content=said))
+    return messages

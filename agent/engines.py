@@ -1,8 +1,8 @@
-"""Builds the recogniser, the planner's tagger and the language model that the settings select."""
+"""Builds the recognisers, tagger, language model and voice that the settings select."""
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -15,12 +15,14 @@ from agent.results import Role
 from agent.settings import Settings
 from agent.stt.listed import ListedRecognisers
 from agent.stt.protocol import Recogniser
+from agent.tts.listed import ListedVoices
+from agent.tts.protocol import Voice
 from executors.text_model import TextModel
 
 if TYPE_CHECKING:
     from agent.intent.tagger import Tagger
 
-ROLE_NAMES: dict[Role, str] = {"stt": "speech recogniser", "llm": "language model"}
+ROLE_NAMES: dict[Role, str] = {"stt": "speech recogniser", "llm": "language model", "tts": "voice"}
 
 
 @dataclass
@@ -28,6 +30,9 @@ class Engines:
     recogniser: Loading[Recogniser]
     tagger: Loading["Tagger"]
     model: Loading[TextModel]
+    voice: Loading[Voice] | None = None
+    quick_recogniser: Loading[Recogniser] | None = None
+    """Goes first in a hands-free conversation. It always runs on this machine."""
 
     @classmethod
     def selected_by(cls, settings: Settings) -> "Engines":
@@ -36,8 +41,16 @@ class Engines:
 
             return tagger.build(settings, ModelStore(settings.models, report))
 
+        quick = settings.changed(stt="local", whisper_model=settings.quick_whisper_model)
+        recogniser = _listed("stt", settings)
+        quick_recogniser = _listed("stt", quick, recogniser)
+        quick_recogniser.name = "quick recogniser"
         return cls(
-            _listed("stt", settings), Loading("planner", load_tagger), _listed("llm", settings)
+            recogniser,
+            Loading("planner", load_tagger),
+            _listed("llm", settings),
+            _listed("tts", settings),
+            quick_recogniser,
         )
 
     def switched(self, before: Settings, after: Settings) -> "Engines":
@@ -50,15 +63,27 @@ class Engines:
                 engine.start()
             return engine
 
-        return Engines(switch("stt", self.recogniser), self.tagger, switch("llm", self.model))
+        return replace(
+            self,
+            recogniser=switch("stt", self.recogniser),
+            model=switch("llm", self.model),
+            voice=self.voice and switch("tts", self.voice),
+        )
 
     @property
-    def all(self) -> list[Loading[Any]]:
+    def needed(self) -> list[Loading[Any]]:
+        """Without the others, a hands-free conversation is only slower, or silent."""
         return [self.recogniser, self.tagger, self.model]
 
     @property
+    def all(self) -> list[Loading[Any]]:
+        every = self.recogniser, self.tagger, self.voice, self.quick_recogniser, self.model
+        return [engine for engine in every if engine]
+
+    @property
     def ready(self) -> bool:
-        return all(engine.state == "ready" for engine in self.all)
+        settled = all(engine.state in ("ready", "failed") for engine in self.all)
+        return settled and all(engine.state == "ready" for engine in self.needed)
 
     def warm_up(self) -> threading.Thread:
         """One after another, speech first, so that the page is usable as early as it can be."""
@@ -83,7 +108,9 @@ def _listed(role: Role, settings: Settings, earlier: Loading[Any] | None = None)
         kept.get(choice) or Backend(choice, partial(build, choice))
         for choice in choices(role, settings)
     ]
-    view: Callable[..., Any] = ListedRecognisers
-    if role == "llm":
-        view = partial(ListedModels, sole_planner=settings.planner == "llm")
-    return Failover(ROLE_NAMES[role], backends, view)
+    views: dict[Role, Callable[..., Any]] = {
+        "stt": ListedRecognisers,
+        "llm": partial(ListedModels, sole_planner=settings.planner == "llm"),
+        "tts": ListedVoices,
+    }
+    return Failover(ROLE_NAMES[role], backends, views[role])

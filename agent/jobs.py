@@ -14,6 +14,7 @@ class Job:
         self.result = TurnResult(turn_id=turn_id, session_id=session_id)
         self.progress: Progressed | None = None
         self.latency_ms: dict[str, float] = {}
+        self.marks_ms: dict[str, float] = {}
         self.backends: list[BackendUse] = []
         self.finished = False
         self._started = time.perf_counter()
@@ -44,6 +45,10 @@ class Job:
             seen += len(batch)
             yield batch
 
+    def events_after(self, count: int) -> list[Event]:
+        with self._changed:
+            return self._events[count:]
+
     def wait(self) -> TurnResult:
         with self._changed:
             self._changed.wait_for(lambda: self.finished)
@@ -51,6 +56,10 @@ class Job:
 
     def cancel(self) -> None:
         self._cancelled.set()
+
+    @property
+    def cancelled(self) -> bool:
+        return self._cancelled.is_set()
 
     def stop_if_cancelled(self) -> None:
         self.pause(0)
@@ -66,6 +75,14 @@ class Job:
             yield
         finally:
             self.latency_ms[stage] = round(self.latency_ms.get(stage, 0) + ms_since(started), 1)
+
+    def mark(self, name: str) -> None:
+        self.marks_ms[name] = self.since_input_ms
+
+    @property
+    def since_input_ms(self) -> float:
+        """A hands-free turn's job starts only once the wait for the turn's end is over."""
+        return round(self.marks_ms.get("turn_end", 0) + self.elapsed_ms, 1)
 
     @property
     def elapsed_ms(self) -> float:

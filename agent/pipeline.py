@@ -4,7 +4,7 @@ import logging
 import os
 import uuid
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import Any
 
 from agent import approval, dialogue
 from agent.engines import Engines
@@ -31,6 +31,7 @@ from agent.settings import Settings
 from agent.store.history import History
 from agent.stt.hearing import hear
 from agent.turn_model import TurnModel
+from agent.turn_request import TurnRequest
 from executors import stage as staging
 from executors.action import Context, Outcome
 from executors.chain import lasting_memory, run_steps
@@ -38,7 +39,6 @@ from executors.errors import Cancelled, NeedsInput, Phrase, Refused, SaysoError
 from executors.journal import Journal, check_undoable
 from executors.plan import Memory, Step
 from executors.preview import preview
-from executors.text_model import Message
 from executors.workspace import Workspace
 
 logger = logging.getLogger(__name__)
@@ -61,27 +61,6 @@ NOT_A_PLAN: dict[str, tuple[Status, Phrase]] = {
         "I'm not sure what you mean. Could you say it another way?", "我没太明白，能换个说法吗？"
     )),
 }  # fmt: skip
-
-
-@dataclass(frozen=True)
-class TurnRequest:
-    session_id: str
-    text: str = ""
-    audio: IO[bytes] | None = None
-    turn_id: str = ""
-    """Submitting the same id again returns the first job instead of running another."""
-    plan_only: bool = False
-    confirm: bool = True
-    """False commits a plan that Sayso is sure of without asking."""
-    summarize: bool = False
-    """The text or recording is something to summarize, not a command."""
-    steps: tuple[Step, ...] = ()
-    """A ready plan, from a button; `text` then only labels the turn."""
-
-    @classmethod
-    def undoing(cls, session_id: str, *, redo: bool = False, commit_id: str = "") -> "TurnRequest":
-        step = Step(intent="undo", parameters={"redo": redo, "commit_id": commit_id})
-        return cls(session_id, "redo" if redo else "undo", steps=(step,))
 
 
 @dataclass
@@ -160,6 +139,7 @@ class Turn:
                 return self._reply(*NOT_A_PLAN[reading.kind])
             revised = proposal or (declined if dialogue.renames(reading) else None)
             memory = self._settle_steps(reading, revised)
+        self._job.mark("plan")
         if request.plan_only:
             return self._reply("done", Phrase("", ""))
         self._stage = "action"
@@ -171,15 +151,19 @@ class Turn:
         heard = Heard(text=request.text.strip(), language=state.language)
         if request.audio:
             recogniser = services.engines.recogniser.get(self._job)
-            hints = [] if request.summarize else hints_for(self._session, services.workspace)
+            hints = [] if request.summarize else hints_for(state, services.workspace)
             languages = services.settings.languages
             transcript = hear(request.audio, recogniser, languages, hints, self._job)
             heard.text, heard.words = transcript.text, transcript.words
+        elif request.hands_free:
+            heard.words = request.hands_free.transcript.words
         if len(heard.text) > MAX_TEXT_CHARACTERS:
             raise Refused(f"That is more than the {MAX_TEXT_CHARACTERS:,} characters a turn takes.")
         heard.text = heard.text.encode(errors="replace").decode()
         if not request.steps:
             heard.language = state.language = language_of(heard.text, state.language)
+        if request.audio:
+            self._job.mark("transcript")
         self._job.emit(heard)
         return heard.text
 
@@ -213,7 +197,7 @@ class Turn:
             memory = proposal.memory_before
         tagger = self._services.engines.tagger
         meanings = tagger.get().meanings if tagger.state == "ready" else None
-        grounding = Grounding(self._services.workspace, meanings, heard=bool(self._request.audio))
+        grounding = Grounding(self._services.workspace, meanings, heard=self._request.was_spoken)
         try:
             grounding.ground(self._steps, "" if self._request.steps else self._job.result.user_text)
         finally:
@@ -233,7 +217,7 @@ class Turn:
             session.id,
             job.result.language,
             memory.model_copy(deep=True),
-            self._conversation() if chats else [],
+            dialogue.conversation(self._earlier()) if chats else [],
         )
         outcomes = run_steps(
             self._steps,
@@ -261,7 +245,9 @@ class Turn:
         lead = self._said(outcomes, " ") if context.stage.undoes else ""
         is_exempt = not any(outcome.needs_approval for outcome in outcomes)
         # Turning confirmation off covers one's own requests, not undoing another session's work.
-        commits = sure and (is_exempt or not (self._request.confirm or context.stage.undoes))
+        is_unasked = not (self._request.confirm or context.stage.undoes)
+        # A television can say "undo" too.
+        commits = sure and (is_unasked or (is_exempt and not self._request.hands_free))
         result = approval.asking(self._job.result, pending, "" if is_exempt else lead)
         after = session.state.memory.model_copy(deep=True)
         proposal = Proposal(
@@ -277,8 +263,14 @@ class Turn:
 
     def _answer_proposal(self, proposal: Proposal, *, approved: bool) -> TurnResult:
         session, job = self._session, self._job
-        if approved and not proposal.is_latest_question and proposal.result.pending:
-            # Other talk came between, so this "yes" may have meant something else.
+        hands_free = self._request.hands_free
+        is_in_time = not hands_free or hands_free.may_approve == proposal.id
+        if (
+            approved
+            and not (proposal.is_latest_question and is_in_time)
+            and proposal.result.pending
+        ):
+            # Other talk or much time came between, so this "yes" may have meant something else.
             proposal.is_latest_question = True
             return approval.asking(job.result, proposal.result.pending)
         with job.timing("execute_ms"):
@@ -299,18 +291,6 @@ class Turn:
     def _earlier(self) -> list[TurnResult]:
         turns = self._services.history.turns(self._session.id, limit=CONTEXT_TURNS)
         return [turn.result for turn in reversed(turns)]
-
-    def _conversation(self) -> list[Message]:
-        """Chat turns only: reports of real changes would teach the model to invent such reports."""
-        return [
-            message
-            for turn in self._earlier()
-            if [(step.intent, step.status) for step in turn.steps] == [("general_chat", "done")]
-            for message in (
-                Message(role="user", content=turn.user_text),
-                Message(role="assistant", content=turn.answer_text),
-            )
-        ]
 
     def _said(self, outcomes: list[Outcome], gap: str) -> str:
         language = self._job.result.language

@@ -14,7 +14,7 @@ Status = Literal[
 ]
 State = Literal["IDLE", "LISTENING", "THINKING", "SPEAKING", "TRANSFERRING", "CLOSED"]
 Stage = Literal["transcript", "intent", "action"]
-Role = Literal["stt", "llm"]
+Role = Literal["stt", "llm", "tts"]
 
 
 class Word(BaseModel):
@@ -43,6 +43,17 @@ class Pending(BaseModel):
     changes: list[Change]
 
 
+class Playback(BaseModel):
+    """What became of a spoken reply."""
+
+    text: str = Field(default="", description="The words that were really played.")
+    interrupted: bool = False
+    chunks: int = 0
+    backends: list[BackendUse] = []
+    latency_ms: dict[str, float] = {}
+    marks_ms: dict[str, float] = {}
+
+
 class TurnResult(BaseModel):
     turn_id: str
     session_id: str
@@ -67,6 +78,23 @@ class TurnResult(BaseModel):
     audio_chunks: int = 0
     backends: list[BackendUse] = []
     latency_ms: dict[str, float] = {}
+    marks_ms: dict[str, float] = Field(
+        default={}, description="When each stage ended, counted from the end of the input."
+    )
+    spoken_text: str = Field(default="", description="What was really played of the reply.")
+    interrupted: bool = False
+
+    def played(self, playback: Playback) -> "TurnResult":
+        voices = [use for use in playback.backends if use not in self.backends]
+        update = {
+            "spoken_text": playback.text,
+            "interrupted": playback.interrupted,
+            "audio_chunks": playback.chunks,
+            "backends": self.backends + voices,
+            "latency_ms": self.latency_ms | playback.latency_ms,
+            "marks_ms": self.marks_ms | playback.marks_ms,
+        }
+        return self.model_copy(update=update)
 
     def apply(self, event: "Event") -> "TurnResult":
         """The result after one more event. Results are never changed in place."""

@@ -16,13 +16,14 @@ from typing import IO
 from agent import approval
 from agent.engines import Engines
 from agent.jobs import Job, ms_since
-from agent.pipeline import Services, Turn, TurnRequest
+from agent.pipeline import Services, Turn
 from agent.places import history_file, lock_file, state_folder
 from agent.results import Finished, Transcript, TurnResult
-from agent.session import Session, SessionState
+from agent.session import Checkpoint, Session, SessionState
 from agent.settings import Settings
 from agent.store.history import History
 from agent.stt.hearing import hear
+from agent.turn_request import TurnRequest
 from executors.errors import Phrase, SaysoError
 from executors.journal import Journal
 from executors.workspace import Workspace
@@ -93,6 +94,10 @@ class Runtime:
             for own in finished[:-KEPT_JOBS]:
                 del self._jobs[own]
             job = self._jobs[key] = Job(request.turn_id, request.session_id)
+        if before := request.hands_free:
+            job.backends, job.latency_ms = list(before.backends), dict(before.latency_ms)
+            job.marks_ms = dict(before.marks_ms)
+        job.marks_ms["audio_in" if request.was_spoken else "text_in"] = 0
         self._workers.submit(self._run, request, job)
         return job
 
@@ -108,6 +113,15 @@ class Runtime:
         proposal = session.proposal if session else None
         return proposal.result if proposal else None
 
+    def state(self, session_id: str) -> SessionState:
+        return SessionState.model_validate_json(self.history.state(session_id))
+
+    def can_take_back(self, job: Job) -> bool:
+        """Whether it is its session's latest turn, and nothing has come of it yet."""
+        session = self._sessions.get(job.result.session_id)
+        is_latest = self.latest_job(job.result.session_id) is job
+        return is_latest and (not job.finished or bool(session and session.checkpoint))
+
     def confirm(self, session_id: str, pending_id: str, *, approve: bool) -> TurnResult:
         started = time.perf_counter()
         with self._session(session_id) as session:
@@ -120,6 +134,7 @@ class Runtime:
                     status="refused",
                     answer_text=STALE.spoken_in(session.state.language),
                 )
+            session.checkpoint = None
             if approve:
                 result = approval.approve(session, proposal, self.journal)
             else:
@@ -136,7 +151,7 @@ class Runtime:
 
     def delete_session(self, session_id: str) -> None:
         with self._session(session_id) as session:
-            session.proposal = session.declined = None
+            session.proposal = session.declined = session.checkpoint = None
             self.history.delete_session(session_id)
         with self._lock:
             for key in [
@@ -160,7 +175,16 @@ class Runtime:
                     result = stored
                     return
                 job.latency_ms["queue_ms"] = job.elapsed_ms
+                if request.hands_free:
+                    self._take_back(session, request.hands_free.extends)
+                state = session.state.model_dump_json()
+                is_asked = bool(session.proposal and session.proposal.is_latest_question)
+                session.checkpoint = Checkpoint(request.turn_id, state, session.proposal, is_asked)
                 result = Turn(self.services, session, request, job).run()
+                if result.commit_id:
+                    session.checkpoint = None
+                job.mark("done")
+                result.marks_ms = dict(job.marks_ms)
                 result.state = "IDLE"
                 result.backends = job.backends
                 result.latency_ms = job.latency_ms | {"turn_total_ms": job.elapsed_ms}
@@ -171,6 +195,17 @@ class Runtime:
             result.answer_text = f"Sayso's history cannot be read: {error}"
         finally:
             job.emit(Finished(result=result))
+
+    def _take_back(self, session: Session, turn_id: str) -> None:
+        before = session.checkpoint
+        if not before or before.turn_id != turn_id:
+            return
+        session.state = SessionState.model_validate_json(before.state)
+        session.proposal, session.declined = before.proposal, None
+        self.history.delete_turn(session.id, turn_id)
+        if before.proposal:
+            before.proposal.is_latest_question = before.was_latest_question
+            self.history.save(before.proposal.result)
 
     def _store(self, session: Session, result: TurnResult) -> None:
         try:
@@ -189,5 +224,5 @@ class Runtime:
                 if not old.one_turn_at_a_time.locked():
                     del self._sessions[old.id]
         with session.one_turn_at_a_time:
-            session.state = SessionState.model_validate_json(self.history.state(session_id))
+            session.state = self.state(session_id)
             yield session

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
@@ -43,6 +44,15 @@ class Proposal:
     is_latest_question: bool = True
 
 
+class Checkpoint(NamedTuple):
+    """The session as it stood before a turn."""
+
+    turn_id: str
+    state: str
+    proposal: Proposal | None
+    was_latest_question: bool
+
+
 @dataclass
 class Session:
     id: str
@@ -50,4 +60,6 @@ class Session:
     proposal: Proposal | None = None
     declined: Proposal | None = None
     """Kept for one turn: "No." may be followed by "Call it plan.txt."."""
+    checkpoint: Checkpoint | None = None
+    """Lets the latest turn be taken back, if its speaker was only pausing."""
     one_turn_at_a_time: threading.Lock = field(default_factory=threading.Lock)

@@ -27,6 +27,7 @@ CHECKOUT = _PACKAGE_PARENT if (_PACKAGE_PARENT / "run.sh").exists() else None
 
 SpeechBackend = Literal["local", "openai", "groq", "transformers"]
 ModelBackend = Literal["local", "anthropic", "openai", "groq", "ollama"]
+VoiceBackend = Literal["local", "openai", "none"]
 
 _PROVIDERS_OWN = re.compile(r".*_api_key|.*_base_url|ollama_host")
 _READ_BY_LIBRARIES = re.compile(r"HF_\w+|(?:HTTPS?|ALL|NO)_PROXY|SSL_CERT_FILE", re.IGNORECASE)
@@ -52,6 +53,14 @@ def _name_or_path(model: str, info: ValidationInfo) -> str:
     """`owner/model` is a hub name whatever the disk holds, so a folder is `./owner/model`."""
     is_path = model.startswith((".", "~")) or model.lower().endswith(".gguf")
     return str(_absolute(Path(model), info)) if is_path else model
+
+
+def _voices(listed: str, info: ValidationInfo) -> str:
+    names = [name.strip() for name in listed.split(",") if name.strip()]
+    if not all(re.fullmatch(r"[a-z]+_[A-Z]+-[\w.-]+", Path(name).name) for name in names or [""]):
+        raise ValueError("Input should be Piper voices such as en_US-john-medium, or their files")
+    files = {name: str(_absolute(Path(name), info)) for name in names if name.endswith(".onnx")}
+    return ",".join(files.get(name, name) for name in names)
 
 
 def _language(code: str) -> str:
@@ -101,9 +110,12 @@ class Settings(BaseModel, frozen=True, validate_default=True):
     models: Place = platformdirs.user_cache_path("sayso", appauthor=False) / "models"
     stt: Annotated[tuple[SpeechBackend, ...], Field(min_length=1), _LIST] = ("local",)
     llm: Annotated[tuple[ModelBackend, ...], Field(min_length=1), _LIST] = ("local",)
+    tts: Annotated[tuple[VoiceBackend, ...], Field(min_length=1), _LIST] = ("local",)
     languages: Annotated[tuple[Language, ...], Field(min_length=1), _LIST] = ("en", "zh")
     planner: Literal["fast", "llm"] = "fast"
     whisper_model: Model = "small"
+    quick_whisper_model: Model = "base"
+    voices: Annotated[str, AfterValidator(_voices)] = "en_US-ljspeech-medium,zh_CN-huayan-medium"
     local_model: Model = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
     planner_model: Model = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     transformers_model: Model = "openai/whisper-small"
@@ -116,6 +128,8 @@ class Settings(BaseModel, frozen=True, validate_default=True):
     anthropic_base_url: Url = "https://api.anthropic.com"
     openai_model: str = "gpt-6-luna"
     openai_stt_model: str = "gpt-transcribe"
+    openai_tts_model: str = "gpt-realtime-2.1-mini"
+    openai_voice: str = "marin"
     openai_api_key: Key | None = None
     openai_base_url: Url = "https://api.openai.com/v1"
     groq_model: str = "openai/gpt-oss-120b"

@@ -30,10 +30,12 @@ class TurnModel:
 
         def watch_and_time(text: str) -> bool:
             job.stop_if_cancelled()
-            if text:
-                job.latency_ms.setdefault("llm_first_token_ms", ms_since(started))
+            if text and "first_token" not in job.marks_ms:
+                job.latency_ms["llm_first_token_ms"] = ms_since(started)
+                job.mark("first_token")
             return watch(text)
 
         with job.timing("llm_total_ms"):
             self._written[key] = model.write(prompt, watch_and_time)
+        job.mark("last_token")
         return self._written[key]

@@ -54,6 +54,16 @@ def parser() -> argparse.ArgumentParser:
     )
     planning.add_argument("--proposals", action="store_true", help="list the proposed changes")
 
+    conversation = benchmark("conversation", "hands-free, through the socket at real-time pace")
+    conversation.add_argument("parts", nargs="+", choices=["answers", "pauses", "barge-in", "echo"])
+    conversation.add_argument("--alone", action="store_true", help="answers without the peer")
+    conversation.add_argument(
+        "--clips",
+        type=Path,
+        metavar="FOLDER",
+        help="for barge-in: holds manifest.jsonl with file, onset_s and label",
+    )
+
     interfaces = benchmark("interfaces", "the API, the command line and memory", samples=False)
     interfaces.add_argument("--runs", type=count, default=5, metavar="N", help="default 5")
     return cli

@@ -13,14 +13,19 @@ from typing import Any
 import httpx
 
 from agent.engines import Engines
-from agent.pipeline import TurnRequest
 from agent.results import TurnResult
 from agent.runtime import Runtime
 from agent.settings import load_settings
+from agent.turn_request import TurnRequest
 from executors.errors import SaysoError
 
 # The peers run on the CPU and offline, so Sayso does too.
-ON_THIS_CPU = {"SAYSO_DEVICE": "cpu", "SAYSO_STT": "local", "SAYSO_LLM": "local"}
+ON_THIS_CPU = {
+    "SAYSO_DEVICE": "cpu",
+    "SAYSO_STT": "local",
+    "SAYSO_LLM": "local",
+    "SAYSO_TTS": "local",
+}
 
 
 @contextmanager

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from agent.engines import Engines
-from agent.pipeline import TurnRequest
 from agent.runtime import Runtime
 from agent.settings import Settings
+from agent.turn_request import TurnRequest
 from executors.plan import Step
 from tests.fakes import ScriptedModel, loaded
 

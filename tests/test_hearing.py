@@ -9,7 +9,7 @@ import pytest
 from agent.audio import decoding
 from agent.audio.decoding import SAMPLE_RATE, BadAudio, decode
 from agent.audio.vad import SpeechScorer, speech_pieces
-from agent.pipeline import TurnRequest
+from agent.turn_request import TurnRequest
 from tests.speech import spoken
 
 SENTENCE = "Please show me the shopping list."

@@ -8,9 +8,9 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from agent.loading import Loading
-from agent.pipeline import TurnRequest
 from agent.results import TurnResult, Word
 from agent.runtime import Runtime
+from agent.turn_request import TurnRequest
 from agent.ui.assistant_page import SUGGESTIONS
 from agent.ui.files_page import PAGE_ENTRIES
 from agent.ui.text import label, tag

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterator
 from importlib.metadata import version
 from typing import IO, Annotated, Any
 
-from fastapi import Depends, FastAPI, Header, Query, Request
+from fastapi import Depends, FastAPI, Header, Path, Query, Request, WebSocket
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, StreamingResponse
 from fastapi_offline import FastAPIOffline
@@ -13,13 +13,15 @@ from pydantic import BaseModel, Field
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from agent.api.conversations import Conversations
 from agent.audio.decoding import MAX_AUDIO_BYTES, BadAudio
 from agent.jobs import Job
-from agent.pipeline import MAX_TEXT_CHARACTERS, TurnRequest
+from agent.pipeline import MAX_TEXT_CHARACTERS
 from agent.places import workspace_key
 from agent.results import EVENT_STREAM, State, Transcript, TurnResult
 from agent.runtime import Busy, Runtime
 from agent.transcribing import transcribe_in_background
+from agent.turn_request import TurnRequest
 from executors.errors import SaysoError
 
 MAX_JSON_BYTES = 16_000_000
@@ -96,6 +98,8 @@ def create_api(runtime: Runtime) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
 
+    conversations = Conversations(runtime)
+
     def audio_job(options: Annotated[TurnOptions, Query()], audio: Recording) -> Iterator[Job]:
         job = runtime.submit(TurnRequest(audio=audio, **options.model_dump(exclude_none=True)))
         try:
@@ -107,7 +111,7 @@ def create_api(runtime: Runtime) -> FastAPI:
     async def health() -> Health:
         engines = runtime.engines
         return Health(
-            ok=all(engine.state != "failed" for engine in engines.all),
+            ok=all(engine.state != "failed" for engine in engines.needed),
             ready=engines.ready,
             workspace_id=workspace_key(runtime.settings),
             models={engine.name: engine.message for engine in engines.all},
@@ -145,10 +149,19 @@ def create_api(runtime: Runtime) -> FastAPI:
 
     @api.post("/interrupt/{session_id}")
     async def interrupt(session_id: str) -> Interruption:
-        """Stops the session's latest turn. A commit that has begun still finishes."""
+        """Stops the session's latest turn and its spoken reply. A commit still finishes."""
         if job := runtime.latest_job(session_id):
             job.cancel()
-        return Interruption(session_id=session_id)
+        if not (conversation := conversations.of(session_id)):
+            return Interruption(session_id=session_id)
+        cleared = conversation.interrupt()
+        return Interruption(
+            session_id=session_id, cleared_audio_chunks=cleared, state=conversation.state
+        )
+
+    @api.websocket("/ws/audio/{session_id}")
+    async def converse(socket: WebSocket, session_id: Annotated[Id, Path()]) -> None:
+        await conversations.serve(socket, session_id)
 
     @api.exception_handler(SaysoError)
     async def explain(_: Request, error: SaysoError) -> JSONResponse:

@@ -49,6 +49,16 @@ def to_floats(samples: Samples) -> NDArray[np.float32]:
     return samples.astype(np.float32) / np.float32(32768)
 
 
+def resampled(samples: Samples, rate: int, new_rate: int) -> Samples:
+    if not len(samples):
+        return samples
+    frame = av.AudioFrame.from_ndarray(samples[None], "s16", "mono")
+    frame.sample_rate = rate
+    resampler = av.AudioResampler("s16", "mono", new_rate)
+    frames = [*resampler.resample(frame), *resampler.resample(None)]
+    return np.frombuffer(b"".join(frame.to_ndarray().tobytes() for frame in frames), np.int16)
+
+
 def _check_length(seconds: float) -> None:
     if seconds > MAX_HOURS * 3600:
         raise BadAudio(f"The recording is longer than the limit of {MAX_HOURS} hours. Split it.")

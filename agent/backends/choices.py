@@ -8,11 +8,14 @@ from agent.backends.service import Service
 from agent.results import Role
 from agent.settings import Settings
 
-_RUN_IN_PROCESS = ("local", "transformers")
+_RUN_IN_PROCESS = ("local", "transformers", "none")
 _MODEL_FIELDS = {
     ("stt", "local"): "whisper_model",
     ("stt", "openai"): "openai_stt_model",
     ("stt", "groq"): "groq_stt_model",
+    ("tts", "local"): "voices",
+    ("tts", "openai"): "openai_tts_model",
+    ("tts", "none"): "",
 }
 LISTING_SECONDS = 10
 
@@ -57,6 +60,6 @@ def choices(role: Role, settings: Settings) -> list[Choice]:
     def choice(name: str) -> Choice:
         field = _MODEL_FIELDS.get((role, name), f"{name}_model")
         service = None if name in _RUN_IN_PROCESS else Service.named(name, settings)
-        return Choice(role, name, field, getattr(settings, field), service)
+        return Choice(role, name, field, getattr(settings, field, ""), service)
 
     return [choice(name) for name in getattr(settings, role)]

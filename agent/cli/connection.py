@@ -85,7 +85,7 @@ class InProcess:
         self._runtime = runtime
 
     def turn(self, text: str, audio: IO[bytes] | None, **options: Any) -> Iterator[Event]:
-        from agent.pipeline import TurnRequest
+        from agent.turn_request import TurnRequest
 
         return _events(self._runtime.submit(TurnRequest(SESSION, text, audio, **options)))
 
@@ -93,7 +93,7 @@ class InProcess:
         return self._runtime.confirm(SESSION, pending_id, approve=approve)
 
     def undo(self, *, redo: bool) -> TurnResult:
-        from agent.pipeline import TurnRequest
+        from agent.turn_request import TurnRequest
 
         return self._runtime.submit(TurnRequest.undoing(SESSION, redo=redo)).wait()
 

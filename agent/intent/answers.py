@@ -23,20 +23,26 @@ _AROUND_CHOICE = re.compile(
 
 
 @cache
-def _vocabulary() -> tuple[re.Pattern[str], dict[str, str]]:
-    groups = tomllib.loads(prompts.load("answers.toml"))
+def _vocabulary(file: str) -> tuple[re.Pattern[str], dict[str, str]]:
+    """A pattern for the file's words and any other letter, and the group of each word."""
+    groups = tomllib.loads(prompts.load(file))
     meaning = {word: group for group, words in groups.items() for word in words}
     longest_first = sorted(meaning, key=len, reverse=True)
     options = (re.escape(word) + r"(?![a-z'])" * word.isascii() for word in longest_first)
     return re.compile("|".join([*options, r"[\w?？]"])), meaning
 
 
+def groups_in(text: str, file: str) -> set[str | None]:
+    """The groups that the text's words belong to; None stands for words outside the vocabulary."""
+    if len(text) > _LONGEST_ANSWER:
+        return {None}
+    pattern, meaning = _vocabulary(file)
+    return {meaning.get(word) for word in pattern.findall(plain(text).replace("’", "'"))}
+
+
 def verdict(text: str) -> Literal["yes", "no"] | None:
     """A "no" anywhere wins, and a question ("okay?") is no answer."""
-    if len(text) > _LONGEST_ANSWER:
-        return None
-    pattern, meaning = _vocabulary()
-    found = {meaning.get(word) for word in pattern.findall(plain(text).replace("’", "'"))}
+    found = groups_in(text, "answers.toml")
     if None in found:
         return None
     return "no" if "no" in found else "yes" if "yes" in found else None

@@ -3,16 +3,16 @@
 import posixpath
 from itertools import chain, islice
 
-from agent.session import Session
+from agent.session import SessionState
 from executors.workspace import Workspace
 
 MOST_NAMES = 12
 
 
-def hints_for(session: Session, workspace: Workspace) -> list[str]:
+def hints_for(state: SessionState, workspace: Workspace) -> list[str]:
     """Hidden and ignored files are never among them."""
-    question = session.state.question
-    recent = [*(question.options if question else []), *session.state.memory.paths[-2:]]
+    question = state.question
+    recent = [*(question.options if question else []), *state.memory.paths[-2:]]
     paths = islice(chain(recent, workspace.listings.of("").is_folder), MOST_NAMES)
     names = (posixpath.basename(path) for path in paths if not workspace.listings.is_private(path))
     return list(dict.fromkeys(names))

@@ -26,6 +26,12 @@ _ABOUT_FILES = re.compile(
 )
 
 
+def fast_reading(text: str, names: Names, engines: Engines, job: Job) -> Reading:
+    clauses, confidence = engines.tagger.get(job).tag(text, names)
+    kind, steps = steps_of(text, clauses)
+    return Reading(kind, "fast", round(confidence, 3), steps, sure=confidence >= SURE_FROM)
+
+
 def read_request(
     text: str,
     names: Names,
@@ -38,9 +44,7 @@ def read_request(
 ) -> Reading:
     if llm_only:
         return llm_planner.plan(text, model, earlier())
-    clauses, confidence = engines.tagger.get(job).tag(text, names)
-    kind, steps = steps_of(text, clauses)
-    reading = Reading(kind, "fast", round(confidence, 3), steps, sure=confidence >= SURE_FROM)
+    reading = fast_reading(text, names, engines, job)
     if reading.sure:
         return reading
     if engines.model.state == "ready" and model.capable:
@@ -49,16 +53,14 @@ def read_request(
         except SaysoError:  # an unreachable model leaves the guess, which is shown for approval
             job.stop_if_cancelled()
     # A small model plans worse than this guess, and takes a hundred times as long.
-    return (
-        reading
-        if _is_worth_showing(text, reading)
-        else Reading("unclear", "fast", reading.confidence)
-    )
+    if _is_worth_showing(text, reading):
+        return reading
+    return Reading("unclear", "fast", reading.confidence)
 
 
 def _is_worth_showing(text: str, reading: Reading) -> bool:
     intents = [step.intent for step in reading.steps] if reading.kind == "steps" else []
     changes = any(registry()[intent].effect != "read" for intent in intents)
-    if changes and not _ABOUT_FILES.search(text[:500]):
+    if changes and "write_code" not in intents and not _ABOUT_FILES.search(text[:500]):
         return reading.confidence >= WORTH_PROPOSING_FROM
     return reading.confidence >= WORTH_SHOWING_FROM or intents == ["general_chat"]

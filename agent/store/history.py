@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent.results import TurnResult
+from agent.results import Playback, TurnResult
 from executors.database import Database
 
 _MIGRATIONS = [
@@ -25,8 +25,15 @@ _MIGRATIONS = [
         result TEXT NOT NULL,
         UNIQUE (session_id, id)
     );
-    CREATE INDEX turns_by_session ON turns (session_id, number)"""
+    CREATE INDEX turns_by_session ON turns (session_id, number);
+    CREATE TABLE playbacks (
+        session_id TEXT NOT NULL,
+        id TEXT NOT NULL,
+        playback TEXT NOT NULL,
+        PRIMARY KEY (session_id, id)
+    )"""
 ]
+_TURNS = "SELECT created, result, playback FROM turns LEFT JOIN playbacks USING (session_id, id)"
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,13 @@ class PastSession:
     title: str
     updated: float
     turns: int
+
+
+def _past_turn(created: float, result: str, playback: str | None) -> PastTurn:
+    turn = TurnResult.model_validate_json(result)
+    return PastTurn(
+        created, turn.played(Playback.model_validate_json(playback)) if playback else turn
+    )
 
 
 class History:
@@ -70,11 +84,20 @@ class History:
                 ],
             )
 
+    def save_playback(self, session_id: str, turn_id: str, playback: Playback) -> None:
+        """Kept apart from the turn, which may end before its reply does, or after."""
+        self._database.query(
+            "REPLACE INTO playbacks VALUES (?, ?, ?)",
+            session_id,
+            turn_id,
+            playback.model_dump_json(),
+        )
+
     def turn(self, session_id: str, turn_id: str) -> TurnResult | None:
         rows = self._database.query(
-            "SELECT result FROM turns WHERE session_id = ? AND id = ?", session_id, turn_id
+            f"{_TURNS} WHERE session_id = ? AND id = ?", session_id, turn_id
         )
-        return TurnResult.model_validate_json(rows[0]["result"]) if rows else None
+        return _past_turn(*rows[0]).result if rows else None
 
     def turns(
         self, session_id: str | None = None, search: str = "", limit: int = -1
@@ -82,13 +105,12 @@ class History:
         """Newest first; a negative limit means all."""
         scope = "session_id = ?" if session_id else "? IS NULL"
         rows = self._database.query(
-            f"SELECT created, result FROM turns WHERE {scope} AND instr(searchable, ?) "
-            "ORDER BY number DESC LIMIT ?",
+            f"{_TURNS} WHERE {scope} AND instr(searchable, ?) ORDER BY number DESC LIMIT ?",
             session_id or None,
             search.casefold(),
             limit,
         )
-        return [PastTurn(row[0], TurnResult.model_validate_json(row[1])) for row in rows]
+        return [_past_turn(*row) for row in rows]
 
     def export(self, session_id: str | None = None, search: str = "", limit: int = -1) -> str:
         """A JSON list of turn results, oldest first, each with `created` in Unix seconds."""
@@ -113,9 +135,22 @@ class History:
     def save_state(self, session_id: str, state: str) -> None:
         self._database.query("UPDATE sessions SET state = ? WHERE id = ?", state, session_id)
 
+    def delete_turn(self, session_id: str, turn_id: str) -> None:
+        with self._database.transaction() as connection:
+            for table in "turns", "playbacks":
+                connection.execute(
+                    f"DELETE FROM {table} WHERE session_id = ? AND id = ?", [session_id, turn_id]
+                )
+            connection.execute(
+                "DELETE FROM sessions WHERE id = ? "
+                "AND NOT EXISTS (SELECT 1 FROM turns WHERE session_id = sessions.id)",
+                [session_id],
+            )
+
     def delete_session(self, session_id: str) -> None:
         with self._database.transaction() as connection:
             connection.execute("DELETE FROM turns WHERE session_id = ?", [session_id])
+            connection.execute("DELETE FROM playbacks WHERE session_id = ?", [session_id])
             connection.execute("DELETE FROM sessions WHERE id = ?", [session_id])
         # The write-ahead log would otherwise keep the deleted words readable.
         self._database.query("PRAGMA wal_checkpoint(TRUNCATE)")

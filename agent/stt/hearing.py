@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import IO
 
-from agent.audio.decoding import decode
+import numpy as np
+
+from agent.audio.decoding import Samples, decode
 from agent.audio.vad import speech_pieces
 from agent.jobs import Job
 from agent.results import Transcript
@@ -11,14 +13,16 @@ from agent.stt.protocol import Recogniser
 
 
 def hear(
-    file: IO[bytes],
+    audio: IO[bytes] | Samples,
     recogniser: Recogniser,
     languages: Sequence[str],
     hints: Sequence[str],
     job: Job,
 ) -> Transcript:
     with job.timing("vad_ms"):
-        pieces = speech_pieces(decode(file), recogniser.max_seconds)
+        samples = audio if isinstance(audio, np.ndarray) else decode(audio)
+        pieces = speech_pieces(samples, recogniser.max_seconds)
+    job.mark("vad_done")
     heard: list[Transcript] = []
     for number, piece in enumerate(pieces):
         job.stop_if_cancelled()

@@ -7,7 +7,9 @@ import streamlit as st
 from agent.audio.decoding import MAX_HOURS
 from agent.ui.cards import Cards
 from agent.ui.microphone import microphone, microphone_trouble
+from agent.ui.read_aloud import read_aloud
 from agent.ui.text import show, tag
+from agent.ui.timings import timings
 from agent.ui.visit import Visit
 
 _REDRAW_SECONDS = 0.2
@@ -34,6 +36,8 @@ def assistant_page(visit: Visit) -> None:
             st.fragment(_running_turn, run_every=_REDRAW_SECONDS)(visit)
         elif result := visit.shown:
             Cards(visit, result, is_current=True).show()
+            timings(visit, result)
+            read_aloud(visit.runtime, result)
         else:
             _welcome(visit)
 

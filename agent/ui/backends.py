@@ -10,17 +10,27 @@ from agent.backends.choices import Choice, choices
 from agent.engines import ROLE_NAMES
 from agent.results import Role, TurnResult
 from agent.runtime import Runtime
-from agent.settings import ModelBackend, SpeechBackend
+from agent.settings import ModelBackend, SpeechBackend, VoiceBackend
 from executors.errors import SaysoError
 
 _BACKENDS: dict[Role, tuple[str, ...]] = {
     "stt": get_args(SpeechBackend),
     "llm": get_args(ModelBackend),
+    "tts": get_args(VoiceBackend),
+}
+_SENT: dict[Role, str] = {
+    "stt": "Recordings",
+    "llm": "Requests and the files that they name",
+    "tts": "Spoken replies, and files that are read aloud,",
 }
 _WHISPER_SIZES = ["tiny", "base", "small", "medium", "large-v3-turbo"]
 _SUGGESTED = {
     "whisper_model": _WHISPER_SIZES,
     "transformers_model": [f"openai/whisper-{size}" for size in _WHISPER_SIZES],
+    "voices": [
+        f"{voice},zh_CN-huayan-medium"
+        for voice in ("en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high")
+    ],
     "local_model": [f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("135M", "360M", "1.7B")],
 }
 _LISTING_KEPT_SECONDS = 600
@@ -79,11 +89,12 @@ def _role_choice(runtime: Runtime, role: Role, name: str) -> None:
     for choice in others:
         _model_choice(runtime, choice)
     if away := [choice.name for choice in selected if choice.leaves_machine]:
-        what = "Recordings" if role == "stt" else "Requests and the files that they name"
-        st.caption(f":material/cloud_upload: {what} may go to {', '.join(away)}.")
+        st.caption(f":material/cloud_upload: {_SENT[role]} may go to {', '.join(away)}.")
 
 
 def _model_choice(runtime: Runtime, choice: Choice) -> None:
+    if not choice.model_field:
+        return
     models, problem = _SUGGESTED.get(choice.model_field, []), ""
     if choice.service:
         # The text of a choice hides its key, so the hash is what tells two keys apart.

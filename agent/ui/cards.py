@@ -9,7 +9,7 @@ import streamlit as st
 from agent.jobs import Job
 from agent.results import Stage, TurnResult, Word
 from agent.ui.result_card import result_body, status_badge
-from agent.ui.text import Html, badge, clipped, show, show_problem, show_progress, tag
+from agent.ui.text import Html, badge, clipped, duration, show, show_problem, show_progress, tag
 from agent.ui.visit import Visit
 from executors.plan import IT, THEM, Step
 
@@ -54,7 +54,7 @@ class Cards:
         failed = stage == ("transcript" if result.status == "no_speech" else result.failed_stage)
         took = (self.job.latency_ms if self.job else result.latency_ms).get(timing)
         with st.container(key=f"card-{stage}"):
-            show("head", tag("h2", "title", stage.title()), tag("span", "note", _duration(took)))
+            show("head", tag("h2", "title", stage.title()), tag("span", "note", duration(took)))
             body()
             if failed:
                 show_problem(result.answer_text, "bad" if result.status == "failed" else "warn")
@@ -151,11 +151,3 @@ def _path(step: Step) -> str:
 def _readable(value: object) -> str:
     words = "yes" if value is True else str(value)
     return clipped({IT: "it", THEM: "them"}.get(words, words), 140)
-
-
-def _duration(milliseconds: float | None) -> str:
-    if milliseconds is None:
-        return ""
-    return (
-        f"{max(1, milliseconds):.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
-    )

@@ -9,7 +9,7 @@ import streamlit as st
 from agent.ui.theme import asset
 
 _trouble = st.components.v2.component(
-    "microphone_trouble", js=asset("microphone.js"), isolate_styles=False
+    "microphone_trouble", js=asset("remedies.js") + asset("microphone.js"), isolate_styles=False
 )
 
 

@@ -36,7 +36,7 @@ def _until_loaded(runtime: Runtime) -> None:
 
 
 def _failures(runtime: Runtime) -> None:
-    for engine in runtime.engines.all:
+    for engine in runtime.engines.needed:
         if engine.state == "failed":
             show_problem(engine.message)
             st.button("Try again", key=f"retry-{engine.name}", on_click=engine.start)

@@ -9,9 +9,11 @@ from agent.runtime import Runtime
 from agent.ui.assistant_page import assistant_page
 from agent.ui.backends import backend_choice
 from agent.ui.files_page import files_page
+from agent.ui.hands_free import hands_free
 from agent.ui.history_page import history_page
 from agent.ui.model_status import model_status
 from agent.ui.pending import confirm_switch, pending_panel
+from agent.ui.read_aloud import read_aloud_switch
 from agent.ui.settings_page import settings_page
 from agent.ui.theme import apply_theme
 from agent.ui.visit import ASSISTANT, VIEW, Visit, open_session
@@ -31,6 +33,7 @@ def show_page(runtime: Runtime) -> None:
         with st.container():
             pending_panel(visit, "sidebar")
         confirm_switch()
+        read_aloud_switch()
         backends = st.expander("Speech and language models", icon=":material/tune:")
         st.button("New session", icon=":material/add:", on_click=open_session, width="stretch")
     views: dict[str, Callable[[], None]] = {
@@ -42,6 +45,8 @@ def show_page(runtime: Runtime) -> None:
     # Containers that are always there keep the recorder in its place, and so keep it recording.
     with st.container(key="models"):
         model_status(runtime)
+    with st.container(key="hands-free"):
+        hands_free(visit)
     tabs = st.tabs(list(views), key=VIEW, on_change="rerun", bind="query-params")
     for tab, view in zip(tabs, views.values(), strict=True):
         if tab.open:

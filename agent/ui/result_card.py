@@ -62,6 +62,8 @@ def _answer(visit: Visit, result: TurnResult) -> None:
         )
         return
     show_prose(result.answer_text)
+    if result.interrupted and result.spoken_text:
+        show("note", f"Interrupted after “{result.spoken_text}”.")
     if result.pending and not visit.is_waiting(result):
         show("note", "This change is no longer waiting for an answer. Ask again if you want it.")
 

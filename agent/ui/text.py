@@ -71,3 +71,11 @@ def clipped(words: str, most: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def duration(milliseconds: float | None) -> str:
+    if milliseconds is None:
+        return ""
+    return (
+        f"{max(1, milliseconds):.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
+    )

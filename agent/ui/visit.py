@@ -8,9 +8,9 @@ from typing import IO
 import streamlit as st
 
 from agent.jobs import Job
-from agent.pipeline import TurnRequest
 from agent.results import TurnResult
 from agent.runtime import Busy, Runtime
+from agent.turn_request import TurnRequest
 from agent.ui.text import label
 
 VIEW = "view"
@@ -29,7 +29,10 @@ class Visit:
         self.job = runtime.latest_job(self.session_id)
         self.running = self.job if self.job and not self.job.finished else None
         self.waiting = runtime.waiting(self.session_id)
-        self._latest = self.job.result if self.job else self._last_stored()
+        self._latest = self._last_stored()
+        # The stored copy also knows what was played of the reply.
+        if self.job and not (self._latest and self._latest.turn_id == self.job.result.turn_id):
+            self._latest = self.job.result
         self._latest_id = self._latest.turn_id if self._latest else ""
 
     @property

@@ -10,7 +10,7 @@ from agent.engines import Engines
 from agent.intent import llm_planner
 from agent.intent.recovery import recover_steps
 from agent.llm.requests import sounds_small
-from agent.pipeline import TurnRequest
+from agent.turn_request import TurnRequest
 from executors.actions import registry
 from executors.errors import CutOff
 from executors.plan import Step

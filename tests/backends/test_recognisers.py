@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from agent.audio.decoding import SAMPLE_RATE, decode
-from agent.pipeline import TurnRequest
 from agent.stt.uploads import UPLOAD_SECONDS, upload
+from agent.turn_request import TurnRequest
 from executors.errors import SaysoError
 from tests.backends.conftest import outcomes
 from tests.backends.wire import KEY, Fails, Says, Stalls

@@ -1,19 +1,6 @@
 // The recorder lives in a frame of the page's own origin, and tells only the console when it
 // cannot record. This watches its requests for the microphone, and gives it the page's look.
 
-const REMEDIES = {
-  NotAllowedError:
-    "The microphone is blocked. Allow it for this page with the icon beside the address, " +
-    "and for the browser in the system's privacy settings. Then press Record again.",
-  NotFoundError: "No microphone was found. Connect one, then press Record again.",
-  NotReadableError:
-    "The microphone is in use or switched off. Close the program that has it, " +
-    "then press Record again.",
-  insecure:
-    "Browsers record only on localhost or over HTTPS. Open Sayso on its own machine, " +
-    "or set SAYSO_TLS_CERT and SAYSO_TLS_KEY.",
-};
-
 function adopt(frame, css, report) {
   const inside = frame.contentDocument;
   if (!inside?.getElementById("root") || inside.getElementById("sayso")) return;
@@ -33,7 +20,7 @@ function adopt(frame, css, report) {
       report("");
       return stream;
     } catch (error) {
-      report(REMEDIES[error.name] ?? `The microphone could not be opened (${error.message}).`);
+      report(remedyFor(error));
       throw error;
     }
   };

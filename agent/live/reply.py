@@ -1,0 +1,117 @@
+"""One cancellable reply: its turn, the sentences that come of it, and their audio."""
+
+import uuid
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, Future
+
+from agent.audio.decoding import Samples
+from agent.jobs import Job
+from agent.live.playout import Playout
+from agent.loading import Loading
+from agent.results import Playback
+from agent.tts import wording
+from agent.tts.protocol import Voice
+from agent.tts.sentences import Sentences
+from executors.errors import SaysoError
+
+MOST_SECONDS_AHEAD = 10
+
+
+class Reply:
+    def __init__(
+        self,
+        source: Job | Sequence[str],
+        language: str,
+        voice: Loading[Voice] | None,
+        background: Executor,
+    ) -> None:
+        """`source` is a running turn, or sentences that belong to none."""
+        self.id = uuid.uuid4().hex
+        self.job = source if isinstance(source, Job) else None
+        self.language = language
+        self.playout = Playout()
+        self.said = ""
+        self.voice_fault = ""
+        self._voice = voice
+        self._background = background
+        self._sentences = Sentences(language)
+        self._unspoken = deque([] if isinstance(source, Job) else source)
+        self._has_all_text = not self.job
+        self._synthesis: Future[Samples] | None = None
+        self._voicing = Job("", "")
+        self._marks_ms: dict[str, float] = {}
+        self._was_interrupted = False
+
+    def advance(self, now: float) -> Iterator[str | Samples]:
+        """Each sentence as it is ready, and the audio that is due."""
+        if self.job and not self._has_all_text:
+            self._has_all_text, result = self.job.finished, self.job.result
+            text = wording.in_the_end(result) if self._has_all_text else wording.so_far(result)
+            self._unspoken += self._sentences.take(text, whole=self._has_all_text)
+            if self._unspoken:
+                self._mark("first_text")
+        yield from self._synthesised()
+        for chunk in self.playout.due(now):
+            self._mark("queued")
+            yield chunk
+
+    @property
+    def has_begun(self) -> bool:
+        """Its first audio is out, or it is all text and that is out."""
+        is_mute = self._has_all_text and not (self._unspoken or self.playout.unsent)
+        return bool(self.playout.chunks_sent) or is_mute
+
+    @property
+    def is_over(self) -> bool:
+        return self._has_all_text and not self._unspoken and self.playout.seconds_left <= 0
+
+    def cancel(self, *, turn: bool) -> list[str]:
+        """Stops the voice, with `turn` its turn too, and gives the sentences that went unheard."""
+        self._was_interrupted = not self.is_over
+        self._voicing.cancel()
+        if turn and self.job:
+            self.job.cancel()
+        if self._synthesis:
+            self._synthesis.cancel()
+        return [*self.playout.divided()[1], *self._unspoken] if self._has_all_text else []
+
+    def playback(self) -> Playback:
+        marks = dict(self._marks_ms)
+        first_text, latency = marks.pop("first_text", 0), {}
+        if "first_audio" in marks:
+            latency["tts_first_chunk_ms"] = round(marks["first_audio"] - first_text, 1)
+        return Playback(
+            text=" ".join(self.playout.divided()[0]),
+            interrupted=self._was_interrupted,
+            chunks=self.playout.chunks_sent
+            + len(self.playout.unsent) * (not self._was_interrupted),
+            backends=list(self._voicing.backends),
+            latency_ms=latency,
+            marks_ms=marks,
+        )
+
+    def _synthesised(self) -> Iterator[str]:
+        while self._unspoken and self.playout.seconds_left < MOST_SECONDS_AHEAD:
+            sentence = self._unspoken[0]
+            if self._voice and not self.voice_fault:
+                self._synthesis = self._synthesis or self._background.submit(self._speak, sentence)
+                if not self._synthesis.done():
+                    return
+                synthesis, self._synthesis = self._synthesis, None
+                try:
+                    if len(samples := synthesis.result()):
+                        self.playout.add(sentence, samples)
+                        self._mark("first_audio")
+                except SaysoError as error:
+                    self.voice_fault = str(error)
+            self.said += f" {self._unspoken.popleft()}"
+            yield sentence
+
+    def _speak(self, sentence: str) -> Samples:
+        assert self._voice
+        return self._voice.get(self._voicing).speak(sentence, self.language)
+
+    def _mark(self, name: str) -> None:
+        if self.job:
+            self._marks_ms.setdefault(name, self.job.since_input_ms)

@@ -1,0 +1,41 @@
+"""`python -m bench conversation`: the hands-free socket, with audio at the pace of real speech."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import httpx
+
+from agent.settings import Settings, load_settings
+from bench import answering, interrupting
+from bench.everyday import FILES
+from bench.scratch import free_port, scratch_variables, serving
+
+PARTS = {
+    "answers": answering.first_audio,
+    "pauses": answering.pauses,
+    "barge-in": interrupting.barge_in,
+    "echo": interrupting.echo,
+}
+
+
+def run(options: Namespace) -> None:
+    with _server() as (address, settings):
+        for name in options.parts:
+            PARTS[name](address, settings, options)
+
+
+@contextmanager
+def _server() -> Iterator[tuple[str, Settings]]:
+    with scratch_variables(FILES) as variables:
+        port = free_port()
+        address = f"127.0.0.1:{port}"
+        serve = [sys.executable, "-m", "agent", "serve", "--port", str(port), "--no-browser"]
+
+        def is_ready() -> bool:
+            return bool(httpx.get(f"http://{address}/api/health", trust_env=False).json()["ready"])
+
+        with serving(serve, os.environ | variables, is_ready):
+            yield address, load_settings(variables)
