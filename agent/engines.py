@@ -32,7 +32,7 @@ class Engines:
     model: Loading[TextModel]
     voice: Loading[Voice] | None = None
     quick_recogniser: Loading[Recogniser] | None = None
-    """Goes first in a hands-free conversation. It always runs on this machine."""
+    """Gives a conversation's words so far and hears its wake words, always on this machine."""
 
     @classmethod
     def selected_by(cls, settings: Settings) -> "Engines":
@@ -41,16 +41,18 @@ class Engines:
 
             return tagger.build(settings, ModelStore(settings.models, report))
 
-        quick = settings.changed(stt="local", whisper_model=settings.quick_whisper_model)
-        recogniser = _listed("stt", settings)
-        quick_recogniser = _listed("stt", quick, recogniser)
-        quick_recogniser.name = "quick recogniser"
+        def load_quick_recogniser(report: Report) -> Recogniser:
+            from agent.stt import local
+
+            quick = settings.changed(whisper_model=settings.quick_whisper_model)
+            return local.build(quick, ModelStore(settings.models, report), hurried=True)
+
         return cls(
-            recogniser,
+            _listed("stt", settings),
             Loading("planner", load_tagger),
             _listed("llm", settings),
             _listed("tts", settings),
-            quick_recogniser,
+            Loading("quick recogniser", load_quick_recogniser),
         )
 
     def switched(self, before: Settings, after: Settings) -> "Engines":

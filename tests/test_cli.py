@@ -117,7 +117,7 @@ def test_ctrl_c_stops_the_turn_before_it_commits(sayso, user, model, monkeypatch
 
     def write_until_stopped(_prompt, watch):
         try:
-            eventually(lambda: watch("def fib(n):"))
+            eventually(lambda: watch("```python\ndef fib(n):"))
         finally:
             stopped.set()
 

@@ -9,6 +9,7 @@ import pytest
 from agent.audio import decoding
 from agent.audio.decoding import SAMPLE_RATE, BadAudio, decode
 from agent.audio.vad import SpeechScorer, speech_pieces
+from agent.intent.answers import verdict
 from agent.turn_request import TurnRequest
 from tests.speech import spoken
 
@@ -102,9 +103,13 @@ def test_no_speech_makes_no_plan(runtime, audio):
     assert (result.status, result.steps) == ("no_speech", [])
 
 
-@pytest.mark.parametrize("text", ["Yes.", "No.", "Thank you."])
-def test_a_brief_word_is_heard(runtime, text):
-    assert words(runtime, io.BytesIO(spoken(text))) == text.lower().rstrip(".")
+@pytest.mark.parametrize(("text", "meaning"), [("Yes.", "yes"), ("No.", "no")])
+def test_a_brief_answer_is_understood(runtime, text, meaning):
+    assert verdict(words(runtime, io.BytesIO(spoken(text)))) == meaning
+
+
+def test_a_spoken_thank_you_is_not_taken_for_noise(runtime):
+    assert words(runtime, io.BytesIO(spoken("Thank you."))) == "thank you"
 
 
 def test_room_tone_after_a_command_adds_no_words(runtime):

@@ -42,6 +42,8 @@ def groups_in(text: str, file: str) -> set[str | None]:
 
 def verdict(text: str) -> Literal["yes", "no"] | None:
     """A "no" anywhere wins, and a question ("okay?") is no answer."""
+    if text.lower().strip(" .!") in ("now", "know"):  # what a recogniser may make of "no"
+        return "no"
     found = groups_in(text, "answers.toml")
     if None in found:
         return None

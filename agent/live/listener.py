@@ -97,5 +97,6 @@ class Listener:
         if draft:
             future = self._background.submit(self._understander.check, *given, draft)
         else:
-            future = self._background.submit(self._understander.draft, *given)
+            first = self._understander.draft if is_paused else self._understander.glimpse
+            future = self._background.submit(first, *given)
         self._work = _Work(utterance, utterance.voiced_frames, is_paused, future)

@@ -11,6 +11,7 @@ from executors.plan import Step
 
 LONGEST_PAUSE_SECONDS = 1.5
 DOUBTFUL_PAUSE_SECONDS = 0.6
+LIKELY_FROM = 0.4
 
 # Where a file's name is not all that a command needs, one of these is.
 _COMPLETED_BY = {
@@ -46,8 +47,9 @@ class PlanDetector:
             return 0
         if reading.kind == "unclear" or not all(map(_is_complete, reading.steps)):
             return LONGEST_PAUSE_SECONDS
+        is_likely = reading.confidence >= LIKELY_FROM
         chats = any(step.intent == "general_chat" for step in reading.steps)
-        is_finished = pause.text.endswith(("?", "？")) if chats else reading.sure
+        is_finished = pause.text.endswith(("?", "？")) if chats else is_likely
         return 0 if is_finished and reading.steps else DOUBTFUL_PAUSE_SECONDS
 
 

@@ -22,9 +22,6 @@ from executors.actions import registry
 
 Mode = Literal["commands", "dictation", "asleep"]
 
-CERTAIN_PLAN_FROM = 0.9
-CERTAIN_WORD_FROM = 0.5
-CERTAIN_FREE_WORD_FROM = 0.85
 # "Yes, but…" has a pause in it, and must not approve.
 PAUSE_AFTER_YES_SECONDS = 0.35
 
@@ -49,92 +46,76 @@ class Understanding:
     """Holds the timings and the backends."""
     silence_needed: float = 0
     is_final: bool = True
-    """False while the selected recogniser has yet to check the quick one's words."""
+    """False while the selected recogniser has yet to hear it."""
 
 
 class Understander:
-    """The quick recogniser goes first. Its words stand only where the plan is certain."""
+    """The quick recogniser hears what is not worth the selected one's time, or a service's bill."""
 
     def __init__(self, runtime: Runtime, session_id: str, detector: TurnDetector) -> None:
         self._runtime = runtime
         self._session_id = session_id
         self._detector = detector
 
+    def glimpse(self, speech: Samples, situation: Situation) -> Understanding:
+        """The words so far, of speech that goes on."""
+        extends = situation.earlier is not None
+        heard = self._heard(_joined(speech, situation), [], quick=True)
+        return replace(heard, extends=extends, is_final=False)
+
     def draft(self, speech: Samples, situation: Situation) -> Understanding:
+        """What a pause may be the end of."""
         if situation.mode == "asleep":
             heard = self._heard(speech[:_WAKE_SAMPLES], ["Sayso"], quick=True)
             # What follows the wake words is a command like any other.
             is_final = not after_wake_words(heard.transcript.text)
-            wait = DOUBTFUL_PAUSE_SECONDS
-            return replace(heard, speech=speech, silence_needed=wait, is_final=is_final)
+            return replace(heard, silence_needed=DOUBTFUL_PAUSE_SECONDS, is_final=is_final)
         if situation.earlier is not None and len(speech) < _LONGEST_PHRASE_SAMPLES:
-            alone = self._heard(speech, [], quick=True)
-            text = alone.transcript.text
-            if not text or phrase(text) or verdict(text):
-                return self._judged(alone, situation)
-        return self._understood(speech, situation, quick=True)
+            alone = self._heard(speech, [], quick=True).transcript.text
+            if not alone or phrase(alone) or verdict(alone):
+                situation = replace(situation, earlier=None)
+        return self._understood(speech, situation, quick=self._runtime.settings.stt[0] != "local")
 
     def check(self, speech: Samples, situation: Situation, draft: Understanding) -> Understanding:
         situation = situation if draft.extends else replace(situation, earlier=None)
         return self._understood(speech, situation, quick=False)
 
     def _understood(self, speech: Samples, situation: Situation, *, quick: bool) -> Understanding:
-        runtime, extends = self._runtime, situation.earlier is not None
-        if situation.earlier is not None:
-            speech = np.concatenate([situation.earlier, speech])
-        hints = ["Sayso"] * (situation.mode == "asleep")
+        runtime, hints = self._runtime, ["Sayso"] * (situation.mode == "asleep")
         if situation.mode != "dictation":
             hints += hints_for(runtime.state(self._session_id), runtime.workspace)
-        heard = self._heard(speech, hints, quick=quick)
-        return self._judged(replace(heard, extends=extends), situation)
+        heard = self._heard(_joined(speech, situation), hints, quick=quick)
+        wait = self._silence_needed(heard, situation)
+        return replace(heard, extends=situation.earlier is not None, silence_needed=wait)
 
     def _heard(self, speech: Samples, hints: list[str], *, quick: bool) -> Understanding:
         engines, job = self._runtime.engines, Job("", "")
         engine = engines.recogniser
-        if quick and engines.quick_recogniser and engines.quick_recogniser.state == "ready":
+        if quick and engines.quick_recogniser and engines.quick_recogniser.state != "failed":
             engine = engines.quick_recogniser
         transcript = hear(speech, engine.get(job), self._runtime.settings.languages, hints, job)
         return Understanding(transcript, speech, False, job, is_final=engine is engines.recogniser)
 
-    def _judged(self, heard: Understanding, situation: Situation) -> Understanding:
-        wait, is_certain = self._silence_and_certainty(heard, situation)
-        # Whoever selected a service wants its words, not those of a smaller model.
-        is_certain &= self._runtime.settings.stt[0] == "local" or not heard.transcript.text
-        return replace(heard, silence_needed=wait, is_final=heard.is_final or is_certain)
-
-    def _silence_and_certainty(
-        self, heard: Understanding, situation: Situation
-    ) -> tuple[float, bool]:
-        runtime, text, words = self._runtime, heard.transcript.text, heard.transcript.words
-        weakest = min((word.probability for word in words), default=0)
-        if not text:
-            return 0, True
+    def _silence_needed(self, heard: Understanding, situation: Situation) -> float:
+        runtime, text = self._runtime, heard.transcript.text
         if situation.mode == "dictation":
-            return DOUBTFUL_PAUSE_SECONDS, False
-        if verdict(text) or phrase(text):
-            wait = PAUSE_AFTER_YES_SECONDS if verdict(text) == "yes" else 0
-            return wait, weakest >= CERTAIN_WORD_FROM
+            return DOUBTFUL_PAUSE_SECONDS
+        if not text or verdict(text) or phrase(text):
+            return PAUSE_AFTER_YES_SECONDS if verdict(text) == "yes" else 0
         if (name := dictation.asked_for(text)) is not None:
-            return 0 if name else LONGEST_PAUSE_SECONDS, False
+            return 0 if name else LONGEST_PAUSE_SECONDS
         names = names_in(runtime.workspace.listings)
         reading = fast_reading(text, names, runtime.engines, heard.job)
-        is_an_answer = bool(runtime.state(self._session_id).question)
-        wait = self._detector.silence_needed(Pause(heard.speech, text, reading, is_an_answer))
         if not situation.confirm and _changes_files(reading):
-            wait = LONGEST_PAUSE_SECONDS  # once it is committed, it cannot be extended
-        return wait, reading.confidence >= CERTAIN_PLAN_FROM and _is_clearly_heard(heard, reading)
+            return LONGEST_PAUSE_SECONDS  # once it is committed, it cannot be extended
+        is_an_answer = bool(runtime.state(self._session_id).question)
+        return self._detector.silence_needed(Pause(heard.speech, text, reading, is_an_answer))
+
+
+def _joined(speech: Samples, situation: Situation) -> Samples:
+    return speech if situation.earlier is None else np.concatenate([situation.earlier, speech])
 
 
 def _changes_files(reading: Reading) -> bool:
     actions = (registry().get(step.intent) for step in reading.steps)
     return not reading.sure or any(not action or action.effect != "read" for action in actions)
-
-
-def _is_clearly_heard(heard: Understanding, reading: Reading) -> bool:
-    values = (value for step in reading.steps for value in step.parameters.values())
-    copied = " ".join(value for value in values if isinstance(value, str))
-    return all(
-        word.probability
-        >= (CERTAIN_FREE_WORD_FROM if word.text.strip(" .,") in copied else CERTAIN_WORD_FROM)
-        for word in heard.transcript.words
-    )

@@ -66,7 +66,9 @@ class _Attempt:
 class LocalWhisper:
     max_seconds = FULL_WINDOW_SECONDS - TRAILING_SECONDS
 
-    def __init__(self, folder: Path, device: str, threads: int) -> None:
+    def __init__(self, folder: Path, device: str, threads: int, *, hurried: bool) -> None:
+        """A `hurried` one never tries again."""
+        self._hurried = hurried
         self._model = ctranslate2.models.Whisper(
             str(folder), device, compute_type="int8", intra_threads=threads
         )
@@ -82,6 +84,8 @@ class LocalWhisper:
         encoded = self._encode(speech, min(window, FULL_WINDOW_SECONDS))
         language = self._choose_language(encoded, languages)
         attempt = self._decode(encoded, seconds, language, hints)
+        if self._hurried:
+            return Transcript() if attempt.invented else attempt.transcript
         # Whisper may take hinted words as already written and skip them, or hear them in noise.
         if hints and (attempt.suspect or attempt.sparse or attempt.is_led_by(hints)):
             attempt = self._decode(encoded, seconds, language, [])
@@ -180,11 +184,11 @@ def fetch(settings: Settings, store: ModelStore) -> Path:
     return store.prepare(name, "int8", convert, (*WEIGHT_FILES, "model.bin", "vocabulary.*"))
 
 
-def build(settings: Settings, store: ModelStore) -> LocalWhisper:
+def build(settings: Settings, store: ModelStore, *, hurried: bool = False) -> LocalWhisper:
     folder = fetch(settings, store)
     if settings.device == "auto" and ctranslate2.get_cuda_device_count():
         try:
-            return LocalWhisper(folder, "cuda", settings.threads)
+            return LocalWhisper(folder, "cuda", settings.threads, hurried=hurried)
         except RuntimeError as error:
             store.report(f"The GPU cannot be used ({error}); using the CPU", None)
-    return LocalWhisper(folder, "cpu", settings.threads)
+    return LocalWhisper(folder, "cpu", settings.threads, hurried=hurried)

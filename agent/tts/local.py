@@ -30,6 +30,8 @@ _UNITS = {"KB": "kilobytes", "MB": "megabytes", "GB": "gigabytes"}
 class PiperVoices:
     """The first voice loads at once. The others wait until their language is spoken."""
 
+    model_name = "Piper"
+
     def __init__(self, settings: Settings, store: ModelStore) -> None:
         self._names = _names(settings)
         self._store = store

@@ -74,7 +74,7 @@ class Cards:
             return
         marks_words = 0 < len(result.words) <= _MOST_MARKED_WORDS
         if marks_words and any(map(_is_doubtful, result.words)):
-            show("transcript", *map(_marked, result.words))
+            show("transcript", *map(_marked, [_unspaced(result.words[0]), *result.words[1:]]))
         else:
             show("transcript", clipped(result.user_text, _MOST_TRANSCRIPT_CHARACTERS))
         is_direct = result.planner == "direct"
@@ -109,6 +109,10 @@ class Cards:
             show("steps", *map(partial(_performed, self.result), self.result.steps))
         elif not self.job:
             show("note", "Nothing ran.")
+
+
+def _unspaced(word: Word) -> Word:
+    return word.model_copy(update={"text": word.text.lstrip()})
 
 
 def _is_doubtful(word: Word) -> bool:

@@ -3,10 +3,13 @@
 import numpy as np
 import streamlit as st
 
-from agent.results import TurnResult
+from agent.audio.decoding import Samples
+from agent.jobs import Job
+from agent.loading import Loading
+from agent.results import Playback, TurnResult
 from agent.runtime import Runtime
 from agent.tts import wording
-from agent.tts.protocol import VOICE_RATE
+from agent.tts.protocol import VOICE_RATE, Voice
 from agent.tts.sentences import Sentences
 from agent.ui.hands_free import HANDS_FREE
 from agent.ui.text import show
@@ -27,14 +30,25 @@ def read_aloud(runtime: Runtime, result: TurnResult) -> None:
         state.pop("reply_audio", None)
         return
     if is_new:
-        state.pop("reply_audio", None)
-        sentences = Sentences(result.language).take(wording.in_the_end(result), whole=True)
-        try:
-            voice = runtime.engines.voice.get()
-            parts = [voice.speak(sentence, result.language) for sentence in sentences]
-        except SaysoError as error:
-            show("note", str(error))
-            return
-        state["reply_audio"] = np.concatenate([np.zeros(0, np.int16), *parts])
-    if len(audio := state.get("reply_audio", [])):
+        state["reply_audio"] = _spoken(runtime, runtime.engines.voice, result)
+        st.rerun()  # the card must now say who spoke, and whether the text left the machine
+    audio = state.get("reply_audio", "")
+    if isinstance(audio, str):
+        show("note", audio)
+    elif len(audio):
         st.audio(audio, sample_rate=VOICE_RATE, autoplay=True)
+
+
+def _spoken(runtime: Runtime, voice: Loading[Voice], result: TurnResult) -> Samples | str:
+    """The audio, or why there is none."""
+    job = Job("", "")
+    sentences = Sentences(result.language).take(wording.in_the_end(result), whole=True)
+    try:
+        parts = [voice.get(job).speak(sentence, result.language) for sentence in sentences]
+    except SaysoError as error:
+        return str(error)
+    finally:
+        if not result.spoken_text:
+            playback = Playback(backends=job.backends)
+            runtime.history.save_playback(result.session_id, result.turn_id, playback)
+    return np.concatenate([np.zeros(0, np.int16), *parts])

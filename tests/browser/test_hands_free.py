@@ -98,4 +98,5 @@ def test_a_typed_turn_is_spoken_by_a_switch(open_tab):
     tab.sidebar.get_by_text("Speak replies").click()
     tab.type("create a file called plan.txt")
     tab.page.wait_for_function("document.querySelector('audio')?.currentTime > 0")
+    expect(tab.card("result")).to_contain_text("Voice: local (Piper) answered.")
     expect(tab.page.locator("audio")).to_have_count(1)

@@ -103,13 +103,19 @@ def test_input_commit_ends_the_turn(call):
     assert call.result.status == "needs_input"
 
 
-def test_doubtful_words_of_the_quick_recogniser_are_checked(call):
-    call.quick_ear.mishears["drafts."] = "giraffes.", 0.4
-    call.ask("Make a folder called drafts.")
-    assert call.said == ["Create the folder drafts?"]
-    calls = call.ear.calls
-    call.ask("Yes.")
-    assert call.ear.calls == calls
+def test_the_quick_recogniser_shows_the_words_so_far_but_never_decides(call):
+    call.quick_ear.mishears["folder"] = "fold", 0.99
+    call.ask("Please make a folder for me, and call it drafts.")
+    assert "fold" in call.of("transcript.partial")[0]["text"].split()
+    assert "folder" in call.result.user_text
+
+
+def test_a_service_is_sent_only_what_looks_finished(call, user):
+    services = user.runtime.services
+    services.settings = services.settings.changed(stt="groq")
+    call.say("Create a file called", then=0.7)
+    call.ask("notes.txt.")
+    assert (call.ear.calls, call.said) == (1, ["Create notes.txt?"])
 
 
 def test_a_yes_begun_before_the_question_does_not_approve(call, user):
@@ -187,10 +193,10 @@ def test_a_reply_without_a_voice_is_text_and_can_be_approved(call, user):
 
 
 def test_a_failed_recogniser_is_reported_and_listening_goes_on(call):
-    call.quick_ear.fault = SaysoError("The recogniser is down.")
+    call.ear.fault = SaysoError("The recogniser is down.")
     call.say("Create notes.txt.", then=1)
     assert [event["message"] for event in call.of("error")] == ["The recogniser is down."]
-    call.quick_ear.fault = None
+    call.ear.fault = None
     call.wait(1)
     call.ask("Create notes.txt.")
     assert call.result.pending
@@ -198,9 +204,9 @@ def test_a_failed_recogniser_is_reported_and_listening_goes_on(call):
 
 def test_asleep_it_ignores_all_talk_until_its_name(call, user):
     call.ask("Go to sleep.")
-    count = len(call.events)
+    before = len(call.events), call.ear.calls
     call.say("Create notes.txt.", then=2)
-    assert (len(call.events), call.history, call.ear.calls) == (count, [], 0)
+    assert (len(call.events), call.ear.calls) == before and not call.history
     call.ask("Hey, say so, create plan.txt.")
     assert call.said[-1] == "Create plan.txt?"
 

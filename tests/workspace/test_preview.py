@@ -67,11 +67,11 @@ def delete(path):
         ([delete("a"), ("create_folder", {"path": "a"})], "delete a and create the folder a"),
         (
             [("copy_file", {"path": "a"}), ("edit_file", {"path": "a", "clear": True})],
-            "change a and copy a to a_copy",
+            "edit a and copy a to a_copy",
         ),
         (
             [("move_file", {"path": "a", "destination": "b"}), ("create_file", {"path": "a"})],
-            "change a and copy a to b",
+            "edit a and copy a to b",
         ),
         (
             [("move_file", {"path": "a", "destination": "docs/c.txt", "overwrite": True})],
