@@ -11,7 +11,7 @@ from agent.live.understanding import Situation, Understander, Understanding
 from agent.live.utterances import Utterance, Utterances
 
 PAUSE_FROM_SECONDS = 2 * FRAME_SECONDS
-WORDS_SO_FAR_EVERY_FRAMES = 30
+WORDS_SO_FAR_EVERY_FRAMES = 36
 
 # About what the selected recogniser takes, so that its words are ready as the wait ends.
 _CHECK_AHEAD_SECONDS = 0.6

@@ -33,8 +33,8 @@ def after_wake_words(text: str) -> str | None:
 
 def dangles(text: str) -> bool:
     """Whether it breaks off. A question may well end in "for" or "about"."""
-    ending = plain(text[-40:]).rstrip(" .。")
-    if text.rstrip().endswith(("...", "…", "-", ",", "，", "、", ":", "：")):
+    ending = plain(text[-40:]).rstrip(" .。,，")
+    if text.rstrip().endswith(("...", "…", "-", "、", ":", "：")):
         return True
     return any(
         f" {ending}".endswith(" " * word.isascii() + word) for word in prompts.lines("dangling.txt")

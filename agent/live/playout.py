@@ -18,15 +18,22 @@ class Playout:
         self.chunks_sent = 0
         self.unsent: deque[Samples] = deque()
         self._sentences: list[tuple[str, int, int]] = []
+        self._is_in_a_sentence = False
         self._length = self._sent = 0
         self._played = 0.0
         self._moved_at = 0.0
 
     def add(self, sentence: str, samples: Samples) -> None:
-        self._sentences.append((sentence, self._length, self._length + len(samples)))
+        """A sentence may come in several parts."""
+        start = self._sentences.pop()[1] if self._is_in_a_sentence else self._length
+        self._sentences.append((sentence, start, self._length + len(samples)))
+        self._is_in_a_sentence = True
         self._length += len(samples)
         starts = range(0, len(samples), CHUNK_SAMPLES)
-        self.unsent += (samples[start : start + CHUNK_SAMPLES] for start in starts)
+        self.unsent += (samples[at : at + CHUNK_SAMPLES] for at in starts)
+
+    def end_sentence(self) -> None:
+        self._is_in_a_sentence = False
 
     def due(self, now: float) -> Iterator[Samples]:
         if not self.is_paused:

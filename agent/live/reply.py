@@ -1,9 +1,11 @@
 """One cancellable reply: its turn, the sentences that come of it, and their audio."""
 
+import re
 import uuid
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, Future
+from itertools import groupby
 
 from agent.audio.decoding import Samples
 from agent.jobs import Job
@@ -16,6 +18,8 @@ from agent.tts.sentences import Sentences
 from executors.errors import SaysoError
 
 MOST_SECONDS_AHEAD = 10
+
+_OPENING_VERB = re.compile(r"((?:Creat|Edit|Delet|Mov|Renam|Cop)(?:e|ed|y|ied)?|Found|Here is) ")
 
 
 class Reply:
@@ -38,7 +42,8 @@ class Reply:
         self._sentences = Sentences(language)
         self._unspoken = deque([] if isinstance(source, Job) else source)
         self._has_all_text = not self.job
-        self._synthesis: Future[Samples] | None = None
+        self._synthesis: Future[None] | None = None
+        self._parts: deque[Samples] = deque()
         self._voicing = Job("", "")
         self._marks_ms: dict[str, float] = {}
         self._was_interrupted = False
@@ -74,7 +79,8 @@ class Reply:
             self.job.cancel()
         if self._synthesis:
             self._synthesis.cancel()
-        return [*self.playout.divided()[1], *self._unspoken] if self._has_all_text else []
+        unheard = [*self.playout.divided()[1], *self._unspoken] if self._has_all_text else []
+        return [sentence for sentence, _ in groupby(unheard)]
 
     def playback(self) -> Playback:
         marks = dict(self._marks_ms)
@@ -94,23 +100,32 @@ class Reply:
     def _synthesised(self) -> Iterator[str]:
         while self._unspoken and self.playout.seconds_left < MOST_SECONDS_AHEAD:
             sentence = self._unspoken[0]
-            if self._voice and not self.voice_fault:
-                self._synthesis = self._synthesis or self._background.submit(self._speak, sentence)
-                if not self._synthesis.done():
+            if not self._synthesis:
+                is_first, self.said = not self.said, f"{self.said} {sentence}"
+                if self._voice and not self.voice_fault:
+                    self._synthesis = self._background.submit(self._speak, sentence, is_first)
+                yield sentence
+            if self._synthesis:
+                while self._parts:
+                    self.playout.add(sentence, self._parts.popleft())
+                    self._mark("first_audio")
+                if not self._synthesis.done() or self._parts:
                     return
                 synthesis, self._synthesis = self._synthesis, None
                 try:
-                    if len(samples := synthesis.result()):
-                        self.playout.add(sentence, samples)
-                        self._mark("first_audio")
+                    synthesis.result()
                 except SaysoError as error:
                     self.voice_fault = str(error)
-            self.said += f" {self._unspoken.popleft()}"
-            yield sentence
+            self._unspoken.popleft()
+            self.playout.end_sentence()
 
-    def _speak(self, sentence: str) -> Samples:
+    def _speak(self, sentence: str, is_first: bool) -> None:
+        """The first verb goes ahead, and is heard while the file names are rendered."""
         assert self._voice
-        return self._voice.get(self._voicing).speak(sentence, self.language)
+        voice, verb = self._voice.get(self._voicing), _OPENING_VERB.match(sentence)
+        for words in [f"{verb[1]},", sentence[verb.end() :]] if verb and is_first else [sentence]:
+            if len(samples := voice.speak(words, self.language)):
+                self._parts.append(samples)
 
     def _mark(self, name: str) -> None:
         if self.job:

@@ -8,6 +8,7 @@ from typing import Any
 
 import xllamacpp
 
+import prompts
 from agent.backends.faults import BackendFailed
 from agent.llm.requests import chat_messages
 from agent.models.store import WEIGHT_FILES, ModelStore
@@ -29,7 +30,8 @@ class LocalModel:
             self._server = xllamacpp.Server(_parameters(file, settings))
         except RuntimeError as error:
             raise SaysoError(f"{file} could not be loaded as a GGUF model: {error}") from error
-        self.write(Prompt.single("Be brief.", "Hello", 16), lambda _text: True)
+        # Chat is where a listener waits for the first word, so its prompt is the one to cache.
+        self.write(Prompt.single(prompts.load("chat.txt"), "Hello", 16), lambda _text: True)
 
     def write(self, prompt: Prompt, watch: Watch) -> str:
         request: dict[str, Any] = {

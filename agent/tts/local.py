@@ -66,7 +66,6 @@ class PiperVoices:
         # Piper's own loader leaves threads spinning, which slows the recogniser and the model.
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self._threads
-        options.enable_cpu_mem_arena = False
         options.add_session_config_entry("session.force_spinning_stop", "1")
         session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
         return PiperVoice(session, _config(file))

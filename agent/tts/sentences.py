@@ -17,11 +17,14 @@ _SENTENCE_END = re.compile(
     r"(?<!\b[A-Za-z])(?<!\b[MD]r)(?<!\bMrs)(?<!\bvs)(?<!\bSt)[.!?…]+[\"”')\]*_]*(?=\s)"
     r"|[。！？；]+[”」]?|(?<=\S)[ \t]*(?=\n|```)"
 )
-# The listener waits for the first piece alone, so it may be as little as a phrase.
-_FIRST_PHRASE = re.compile(
-    r"\s*(?:\S+ ){2,}?\S+[,;:](?= )|.{4,}?[，：]"
-    r"|\s*(?:\S+ ){4,}?\S+(?= (?:and|but|because|that|which|when|where|with|by|in|to|for|of) )"
-)
+# The listener is waiting, so the first pieces are phrases, each heard while the next is written.
+_OPENING_PHRASES = [
+    re.compile(
+        rf"\s*(?:\S+ ){{1,{words}}}?\S+[,;:](?= )|.{{4,}}?[，：]"
+        rf"|\s*(?:\S+ ){{{words - 1},}}?(?:[A-Za-z]{{4,}}|is|are|was)(?<!that)(?<!with)(?= )"
+    )
+    for words in (3, 6)
+]
 _LINE_MARK = re.compile(r"\s*(?:#{1,6}|[-*+•>]|\d{1,2}[.)])[ \t]+(?:\[[ x]\] )?")
 _MARKUP = [
     (re.compile(pattern), replacement)
@@ -45,6 +48,7 @@ class Sentences:
     def __init__(self, language: str) -> None:
         self._language = language
         self._taken = ""
+        self._count = 0
 
     def take(self, text: str, *, whole: bool) -> Iterator[str]:
         """The sentences that `text` has completed since the last call. Other text starts anew."""
@@ -56,6 +60,7 @@ class Sentences:
                 return
             self._taken += rest[:length]
             if any(character.isalnum() for character in words):
+                self._count += 1
                 yield words
 
     def _next(self, rest: str, whole: bool) -> tuple[int, str]:
@@ -67,8 +72,8 @@ class Sentences:
                 )
         start = mark.end() if (mark := _LINE_MARK.match(rest)) else 0
         found = [_SENTENCE_END.search(rest, start + 1, start + LONGEST_SENTENCE)]
-        if not (self._taken or whole):
-            found.append(_FIRST_PHRASE.match(rest, start, start + LONGEST_SENTENCE))
+        if not whole and self._count < len(_OPENING_PHRASES):
+            found.append(_OPENING_PHRASES[self._count].match(rest, start, start + LONGEST_SENTENCE))
         ends = [end.end() for end in found if end and _is_outside_markup(rest[: end.end()])]
         if len(rest) > start + LONGEST_SENTENCE:
             space = rest.rfind(" ", start + 1, start + LONGEST_SENTENCE)

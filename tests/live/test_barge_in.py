@@ -58,7 +58,7 @@ def test_interrupting_twice_is_harmless(call, reading):
 
 
 def test_sentences_are_spoken_while_the_model_still_writes(call, endless_chat):
-    assert call.said[0] == "Air scatters blue light most."
+    assert call.said[0] == "Air scatters blue"
     assert not call.of("turn.result")
 
 

@@ -70,7 +70,8 @@ def test_audio_alone_in_frames_of_any_size_makes_a_change(server, size, name):
 def test_the_interrupt_route_clears_the_reply(server):
     server.api.post("turn", json={"session_id": "stop", "text": "create a file called plan.txt"})
     with connect(server.socket_url + "stop", proxy=None) as socket:
-        until(socket, "response.text")
+        while not isinstance(socket.recv(60), bytes):
+            pass
         stopped = server.api.post("interrupt/stop").json()
         assert stopped["cleared_audio_chunks"] > 0 and stopped["state"] == "IDLE"
         until(socket, "playback.clear")

@@ -32,7 +32,7 @@ def test_a_turn_records_its_marks_and_what_was_played(call):
     assert marks == sorted(marks)
     assert {"asr_ms", "turn_end_wait_ms", "tts_first_chunk_ms"} <= turn.latency_ms.keys()
     assert (turn.spoken_text, turn.interrupted) == ("Create notes.txt?", False)
-    assert turn.audio_chunks == call.result.audio_chunks == len(call.of("audio"))
+    assert turn.audio_chunks == len(call.of("audio")) >= call.result.audio_chunks > 0
 
 
 def test_a_complete_command_ends_its_turn_at_once(call):
