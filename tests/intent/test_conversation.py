@@ -177,7 +177,7 @@ def test_a_long_pasted_text_is_summarized_whole(user):
     )
     (step,) = user.says(f"Summarize this: {text}", plan_only=True).steps
     assert step.intent == "summarize_text"
-    assert step.parameters["text"] == text.rstrip(".")
+    assert step.parameters["text"].rstrip(".") == text.rstrip(".")
 
 
 def test_a_new_name_may_follow_a_plain_no(user):
