@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agent.intent.answers import choice
-from agent.intent.clause_steps import repeated
+from agent.intent.joining import repeated
 from agent.intent.reading import Reading
 from agent.intent.spoken_names import has_extension
 from agent.results import TurnResult

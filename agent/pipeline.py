@@ -175,10 +175,15 @@ class Turn:
             )
         if request.steps:
             return Reading("steps", "direct", 1, list(request.steps))
-        llm_only = services.settings.planner == "llm"
-        names = names_in(services.workspace.listings)
         reading = read_request(
-            text, names, services.engines, self._model, self._job, self._earlier, llm_only=llm_only
+            text,
+            names_in(services.workspace.listings),
+            services.engines,
+            self._model,
+            self._job,
+            self._earlier,
+            llm_only=services.settings.planner == "llm",
+            follows_up=bool(self._session.state.memory.paths),
         )
         reading = (question and dialogue.answer_to(question, text, reading)) or reading
         if reading.kind == "again":

@@ -41,6 +41,7 @@ def read_request(
     earlier: Callable[[], Sequence[TurnResult]],
     *,
     llm_only: bool,
+    follows_up: bool,
 ) -> Reading:
     if llm_only:
         return llm_planner.plan(text, model, earlier())
@@ -53,14 +54,16 @@ def read_request(
         except SaysoError:  # an unreachable model leaves the guess, which is shown for approval
             job.stop_if_cancelled()
     # A small model plans worse than this guess, and takes a hundred times as long.
-    if _is_worth_showing(text, reading):
+    if _is_worth_showing(
+        reading, is_about_files=follows_up or bool(_ABOUT_FILES.search(text[:500]))
+    ):
         return reading
     return Reading("unclear", "fast", reading.confidence)
 
 
-def _is_worth_showing(text: str, reading: Reading) -> bool:
+def _is_worth_showing(reading: Reading, *, is_about_files: bool) -> bool:
     intents = [step.intent for step in reading.steps] if reading.kind == "steps" else []
     changes = any(registry()[intent].effect != "read" for intent in intents)
-    if changes and "write_code" not in intents and not _ABOUT_FILES.search(text[:500]):
+    if changes and "write_code" not in intents and not is_about_files:
         return reading.confidence >= WORTH_PROPOSING_FROM
     return reading.confidence >= WORTH_SHOWING_FROM or intents == ["general_chat"]

@@ -49,11 +49,12 @@ class _Attempt:
         return len(self.transcript.text.encode()) < 7 * (self.seconds - 1)
 
     def is_led_by(self, hints: Sequence[str]) -> bool:
-        """Whether it is hints and nothing more, or runs its first words into one more name."""
+        """Whether it is hints and nothing more, or runs plain words into one more name."""
         text, listed = self.transcript.text.lower(), " ".join(hints).lower()
         opening = re.match(r"[\w-]+\.\w+", text, re.ASCII)
         is_only_hints = set(re.findall(r"\w+", text)) <= set(re.findall(r"\w+", listed))
-        return is_only_hints or bool(opening and opening[0] not in listed.split())
+        runs_on = re.search(r"\.(?:txt|md|py|csv)[a-z]{3}", text)
+        return bool(is_only_hints or runs_on or (opening and opening[0] not in listed.split()))
 
     @property
     def invented(self) -> bool:

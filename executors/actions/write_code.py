@@ -13,6 +13,13 @@ from executors.languages import Language
 from executors.text_files import TextFile
 from executors.text_model import Prompt, fitted
 
+# "In Rust", or "an SQL query" as the thing to write, but not "a parser for an HTML page".
+_NAMES_A_LANGUAGE = re.compile(
+    r"\bin ([\w+#]+)\W*$|^(?:(?!for|that|to|which)\w+ ){0,3}?([\w+#]+) "
+    r"(?:page|query|script|function|program|class|stylesheet)\b",
+    re.ASCII,
+)
+
 
 class WriteCode(Action):
     """Write new code for a `task` and save it, with `append` at the end of an existing file."""
@@ -70,8 +77,9 @@ class WriteCode(Action):
             return Language(name, ("txt",))
         if self.language:
             return Language(self.language, (posixpath.splitext(self.path)[1][1:] or "txt",))
-        in_task = re.findall(r"\bin ([\w+#]+)\W*$", self.task)
-        return (in_task and languages.named(in_task[0])) or languages.PYTHON
+        task = re.sub(r"(?i)\bweb ?page|网页", "HTML page", self.task)
+        found = (languages.named(it[1] or it[2]) for it in _NAMES_A_LANGUAGE.finditer(task))
+        return next(filter(None, found), languages.PYTHON)
 
     def _file_name(self, code: str, language: Language) -> str:
         if not languages.lacks_extension(self.path):

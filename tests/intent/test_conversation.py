@@ -2,6 +2,9 @@
 
 import pytest
 
+from agent.results import Transcript
+from agent.turn_request import HandsFree
+
 CODE = "```python\ndef quick_sort(items):\n    return sorted(items)\n```"
 
 
@@ -196,3 +199,35 @@ def test_the_dot_product_is_plain_words(user):
 def test_an_outside_place_is_refused_not_renamed(user, place):
     user.has({"a.txt": ""})
     assert user.says(f"move a.txt to {place}").status == "refused"
+
+
+def test_the_same_for_another_file(user):
+    user.has({"a.txt": "", "b.txt": "", "old/c.txt": ""})
+    user.approves(user.says("move a.txt into the old folder"))
+    assert proposed(user.says("same for b.txt", confirm=False)) == [("move", "old/b.txt")]
+
+
+def test_it_reaches_past_a_folder_that_is_made_for_it(user):
+    user.approves(user.says("create a.txt"))
+    user.approves(user.says("make a folder called old and move it there"))
+    assert list(user.files()) == ["old/a.txt"]
+
+
+def test_code_goes_into_the_file_that_is_made_for_it(user, model):
+    model.replies.append(CODE)
+    result = user.says("create a file called tools.py and write a quick sort in it")
+    assert proposed(result) == [("create", "tools.py")]
+
+
+def test_a_name_with_digits_is_neither_cut_nor_guessed_by_sense(user):
+    user.has({"utils.py": ""})
+    assert proposed(user.says("create a folder called dir2")) == [("create", "dir2")]
+    assert not user.says("rename blah1 to blah2").pending
+
+
+def test_a_misheard_word_is_found_in_the_file_and_always_shown_first(user):
+    user.has({"a.txt": "The colour of the lantern.\n"})
+    spoken = HandsFree(Transcript())
+    result = user.says("replace color with shade in a.txt", hands_free=spoken, confirm=False)
+    assert "+The shade of the lantern." in result.pending.changes[0].diff
+    assert user.says("replace color with shade in a.txt").status == "refused"
