@@ -22,6 +22,8 @@ from agent.settings import Settings
 
 WEIGHTS = Path(str(files("prompts").joinpath("tagger.safetensors")))
 
+Tagged = tuple[list[Clause], float]
+
 
 class Tagger:
     def __init__(self, tuned: Path, base: Path, threads: int) -> None:
@@ -38,10 +40,17 @@ class Tagger:
             for name, tensor in load_file(WEIGHTS).items()
             if not name.startswith("encoder.")
         }
+        self._last: tuple[str, Names, Tagged] = "", {}, ([], 0)
         self.tag("list my files", {})
 
-    def tag(self, text: str, names: Names) -> tuple[list[Clause], float]:
+    def tag(self, text: str, names: Names) -> Tagged:
         """The request's clauses, and the probability that the plan that they make is right."""
+        # A conversation tags in the pause what its turn then tags again.
+        if (last := self._last)[:2] != (text, names):
+            last = self._last = text, names, self._tagged(text, names)
+        return last[2]
+
+    def _tagged(self, text: str, names: Names) -> Tagged:
         units = tagging.split(text, self._tokenizer, names)
         if not units.extents:
             return [], 0

@@ -10,7 +10,7 @@ from agent.audio.vad import FRAME_SECONDS
 from agent.live.understanding import Situation, Understander, Understanding
 from agent.live.utterances import Utterance, Utterances
 
-PAUSE_FROM_SECONDS = 2 * FRAME_SECONDS
+PAUSE_FROM_SECONDS = FRAME_SECONDS
 WORDS_SO_FAR_EVERY_FRAMES = 36
 
 # About what the selected recogniser takes, so that its words are ready as the wait ends.

@@ -1,6 +1,5 @@
 """One cancellable reply: its turn, the sentences that come of it, and their audio."""
 
-import re
 import uuid
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -18,8 +17,6 @@ from agent.tts.sentences import Sentences
 from executors.errors import SaysoError
 
 MOST_SECONDS_AHEAD = 10
-
-_OPENING_VERB = re.compile(r"((?:Creat|Edit|Delet|Mov|Renam|Cop)(?:e|ed|y|ied)?|Found|Here is) ")
 
 
 class Reply:
@@ -120,10 +117,10 @@ class Reply:
             self.playout.end_sentence()
 
     def _speak(self, sentence: str, is_first: bool) -> None:
-        """The first verb goes ahead, and is heard while the file names are rendered."""
         assert self._voice
-        voice, verb = self._voice.get(self._voicing), _OPENING_VERB.match(sentence)
-        for words in [f"{verb[1]},", sentence[verb.end() :]] if verb and is_first else [sentence]:
+        voice, (verb, _, rest) = self._voice.get(self._voicing), sentence.partition(" ")
+        opens = is_first and rest and verb in wording.OPENING_VERBS
+        for words in [f"{verb},", rest] if opens else [sentence]:
             if len(samples := voice.speak(words, self.language)):
                 self._parts.append(samples)
 

@@ -18,7 +18,7 @@ from executors.text_model import Prompt, Watch
 
 # About a 7B model at four bits: from there on, models plan well and write Chinese.
 CAPABLE_FROM_BYTES = 3_500_000_000
-PREFIX_CACHE_MIB = 400
+PREFIX_CACHE_MIB = 250
 
 
 class LocalModel:
@@ -84,6 +84,9 @@ def _parameters(file: Path, settings: Settings) -> xllamacpp.CommonParams:
     parameters.n_ctx = settings.context_tokens
     parameters.n_parallel = 1
     parameters.cache_ram_mib = PREFIX_CACHE_MIB
+    # This saves 0.4 GB on the default model. Not every other model loads with it.
+    if "SmolLM2" in settings.local_model:
+        parameters.cache_type_k = parameters.cache_type_v = xllamacpp.ggml_type.GGML_TYPE_Q8_0
     parameters.verbosity = 0
     # The library's own warm-up holds the GIL, which freezes the page. A first request does not.
     parameters.warmup = False

@@ -17,6 +17,7 @@ from agent.intent.vocabulary import EXTENSIONS
 from agent.models.store import ModelStore
 from agent.settings import Settings
 from agent.tts.protocol import VOICE_RATE
+from agent.tts.wording import OPENING_VERBS
 from executors.errors import SaysoError
 
 REPOSITORY = "rhasspy/piper-voices"
@@ -39,9 +40,14 @@ class PiperVoices:
         self._loaded: dict[str, PiperVoice] = {}
         self._missing: dict[str, tuple[float, str]] = {}
         self._loading = threading.Lock()
-        self.speak("Ready.", _language(self._names[0]))
+        self._openings: dict[str, Samples] = {}
+        self._voice(language := _language(self._names[0]))
+        if language == "en":
+            self._openings = {f"{verb},": self.speak(f"{verb},", "en") for verb in OPENING_VERBS}
 
     def speak(self, sentence: str, language: str) -> Samples:
+        if language == "en" and sentence in self._openings:
+            return self._openings[sentence]
         voice = self._voice(language)
         chunks = [chunk.audio_int16_array for chunk in voice.synthesize(pronounced(sentence))]
         samples = np.concatenate([np.zeros(0, np.int16), *chunks])

@@ -12,6 +12,11 @@ MOST_READ_CHARACTERS = 800
 MOST_LISTED = 10
 THE_REST = Phrase("The rest is on the screen.", "其余内容在屏幕上。")
 
+# How most replies begin. The verb is heard while the file names after it are rendered.
+OPENING_VERBS = (
+    "Create Created Edit Edited Delete Deleted Move Moved Rename Renamed Copy Copied".split()
+)
+
 _TALK = ("general_chat", "summarize_text")
 _READABLE = ("", ".txt", ".md", ".rst", ".log", ".csv")
 
