@@ -7,8 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from agent.audio.vad import FRAME_SECONDS
+from agent.jobs import Job
 from agent.live.understanding import Situation, Understander, Understanding
 from agent.live.utterances import Utterance, Utterances
+from executors.errors import Cancelled
 
 PAUSE_FROM_SECONDS = FRAME_SECONDS
 WORDS_SO_FAR_EVERY_FRAMES = 36
@@ -32,6 +34,7 @@ class _Work:
     voiced_frames: int
     is_whole: bool
     """Begun in a pause, not in mid-word."""
+    job: Job
     future: Future[Understanding]
     finished: float | None = None
 
@@ -53,13 +56,20 @@ class Listener:
     def advance(self, now: float) -> Progress | None:
         """Work that later speech has overtaken only serves as the words so far."""
         waiting, work = self._utterances.waiting, self._work
-        if not waiting or (work and not work.future.done()):
+        if work and not work.future.done():
+            if work.is_whole and work.voiced_frames != work.utterance.voiced_frames:
+                work.job.cancel()
+            return None
+        if not waiting:
             return None
         utterance = waiting[0]
         silence = self._utterances.silence_seconds(utterance, now)
         is_paused = utterance.is_closed or silence >= PAUSE_FROM_SECONDS
         if not work or work.utterance is not utterance:
             self._draft_if_due(utterance, 0, is_paused)
+            return None
+        if isinstance(work.future.exception(), Cancelled):
+            self._draft_if_due(utterance, work.voiced_frames, is_paused)
             return None
         if work.future.exception():
             waiting.popleft()
@@ -99,4 +109,4 @@ class Listener:
         else:
             first = self._understander.draft if is_paused else self._understander.glimpse
             future = self._background.submit(first, *given)
-        self._work = _Work(utterance, utterance.voiced_frames, is_paused, future)
+        self._work = _Work(utterance, utterance.voiced_frames, is_paused, given[1].job, future)

@@ -1,6 +1,6 @@
 """Works out what speech says and whether it is finished, without acting on any of it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -35,6 +35,8 @@ class Situation:
     confirm: bool
     earlier: Samples | None = None
     """The speech of a turn that ended a moment ago, which this may be the rest of."""
+    job: Job = field(default_factory=lambda: Job("", ""))
+    """Is cancelled once the speaker has gone on."""
 
 
 @dataclass(frozen=True)
@@ -60,18 +62,18 @@ class Understander:
     def glimpse(self, speech: Samples, situation: Situation) -> Understanding:
         """The words so far, of speech that goes on."""
         extends = situation.earlier is not None
-        heard = self._heard(_joined(speech, situation), [], quick=True)
+        heard = self._heard(_joined(speech, situation), [], situation.job, quick=True)
         return replace(heard, extends=extends, is_final=False)
 
     def draft(self, speech: Samples, situation: Situation) -> Understanding:
         """What a pause may be the end of."""
         if situation.mode == "asleep":
-            heard = self._heard(speech[:_WAKE_SAMPLES], ["Sayso"], quick=True)
+            heard = self._heard(speech[:_WAKE_SAMPLES], ["Sayso"], situation.job, quick=True)
             # What follows the wake words is a command like any other.
             is_final = not after_wake_words(heard.transcript.text)
             return replace(heard, silence_needed=DOUBTFUL_PAUSE_SECONDS, is_final=is_final)
         if situation.earlier is not None and len(speech) < _LONGEST_PHRASE_SAMPLES:
-            alone = self._heard(speech, [], quick=True).transcript.text
+            alone = self._heard(speech, [], Job("", ""), quick=True).transcript.text
             if not alone or phrase(alone) or verdict(alone):
                 situation = replace(situation, earlier=None)
         return self._understood(speech, situation, quick=self._runtime.settings.stt[0] != "local")
@@ -84,12 +86,12 @@ class Understander:
         runtime, hints = self._runtime, ["Sayso"] * (situation.mode == "asleep")
         if situation.mode != "dictation":
             hints += hints_for(runtime.state(self._session_id), runtime.workspace)
-        heard = self._heard(_joined(speech, situation), hints, quick=quick)
+        heard = self._heard(_joined(speech, situation), hints, situation.job, quick=quick)
         wait = self._silence_needed(heard, situation)
         return replace(heard, extends=situation.earlier is not None, silence_needed=wait)
 
-    def _heard(self, speech: Samples, hints: list[str], *, quick: bool) -> Understanding:
-        engines, job = self._runtime.engines, Job("", "")
+    def _heard(self, speech: Samples, hints: list[str], job: Job, *, quick: bool) -> Understanding:
+        engines = self._runtime.engines
         engine = engines.recogniser
         if quick and engines.quick_recogniser and engines.quick_recogniser.state != "failed":
             engine = engines.quick_recogniser

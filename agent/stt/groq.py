@@ -7,6 +7,7 @@ import groq
 
 from agent.audio.decoding import Samples
 from agent.backends.service import Service
+from agent.jobs import Job
 from agent.models.store import ModelStore
 from agent.results import Transcript
 from agent.settings import Settings
@@ -28,7 +29,7 @@ class GroqRecogniser:
         self._model = model
 
     def recognise(
-        self, speech: Samples, languages: Sequence[str], hints: Sequence[str]
+        self, speech: Samples, languages: Sequence[str], hints: Sequence[str], job: Job
     ) -> Transcript:
         guidance: dict[str, Any] = {"prompt": ", ".join(hints)} if hints else {}
         if len(languages) == 1:
@@ -40,7 +41,7 @@ class GroqRecogniser:
         language = guidance.get("language") or _CODES.get(named, named)
         # Left to choose among all its languages, Whisper often takes a short "no" for another.
         if language and language not in languages and set(languages) <= set(_CODES.values()):
-            return self.recognise(speech, languages[:1], hints)
+            return self.recognise(speech, languages[:1], hints, job)
         return Transcript(text=reply.text.strip(), language=language)
 
 

@@ -29,7 +29,7 @@ def hear(
         if len(pieces) > 1:
             job.report(f"Transcribing part {number + 1} of {len(pieces)}", number / len(pieces))
         with job.timing("asr_ms"):
-            heard.append(recogniser.recognise(piece, languages, hints))
+            heard.append(recogniser.recognise(piece, languages, hints, job))
     return joined(heard)
 
 

@@ -23,7 +23,7 @@ class ListedRecognisers:
         return self._recognisers.leader(self._job).max_seconds
 
     def recognise(
-        self, speech: Samples, languages: Sequence[str], hints: Sequence[str]
+        self, speech: Samples, languages: Sequence[str], hints: Sequence[str], job: Job
     ) -> Transcript:
         def request(recogniser: Recogniser, choice: Choice) -> Transcript:
             # The speech was cut for the first backend, and a fallback may take less at once.
@@ -31,7 +31,7 @@ class ListedRecognisers:
             parts = []
             for piece in [speech] if fits else speech_pieces(speech, recogniser.max_seconds):
                 self._job.stop_if_cancelled()
-                recognise = partial(recogniser.recognise, piece, languages, hints)
+                recognise = partial(recogniser.recognise, piece, languages, hints, job)
                 if choice.service:
                     parts.append(choice.service.call(recognise, self._job.stop_if_cancelled))
                 else:

@@ -12,6 +12,7 @@ from faster_whisper.feature_extractor import FeatureExtractor
 from tokenizers import Tokenizer
 
 from agent.audio.decoding import SAMPLE_RATE, Samples, to_floats
+from agent.jobs import Job
 from agent.models.store import WEIGHT_FILES, ModelStore
 from agent.results import Transcript, Word
 from agent.settings import Settings
@@ -22,6 +23,8 @@ FULL_WINDOW_SECONDS = 30
 SHORTEST_WINDOW_SECONDS = 8
 TRAILING_SECONDS = 3
 LEAST_MEAN_LOG_PROBABILITY = -0.6
+CAREFUL_BELOW = -0.35
+CAREFUL_BEAMS = 5
 MOST_HINT_TOKENS = 48
 
 _REPETITION = re.compile(r"(.{8,}?)\W*\1|(.{2,7}?)(?:\W*\2){3}")
@@ -78,21 +81,29 @@ class LocalWhisper:
         self._decode(self._encode(np.zeros(0, np.int16), 1), 0, "en", [])
 
     def recognise(
-        self, speech: Samples, languages: Sequence[str], hints: Sequence[str]
+        self, speech: Samples, languages: Sequence[str], hints: Sequence[str], job: Job
     ) -> Transcript:
         seconds = len(speech) / SAMPLE_RATE
         window = max(SHORTEST_WINDOW_SECONDS, seconds + TRAILING_SECONDS)
         encoded = self._encode(speech, min(window, FULL_WINDOW_SECONDS))
+        job.stop_if_cancelled()
         language = self._choose_language(encoded, languages)
         attempt = self._decode(encoded, seconds, language, hints)
         if self._hurried:
             return Transcript() if attempt.invented else attempt.transcript
         # Whisper may take hinted words as already written and skip them, or hear them in noise.
         if hints and (attempt.suspect or attempt.sparse or attempt.is_led_by(hints)):
-            attempt = self._decode(encoded, seconds, language, [])
-        if attempt.suspect and window < FULL_WINDOW_SECONDS - TRAILING_SECONDS:
-            encoded = self._encode(speech, FULL_WINDOW_SECONDS)
-            attempt = self._decode(encoded, seconds, self._choose_language(encoded, languages), [])
+            job.stop_if_cancelled()
+            attempt, hints = self._decode(encoded, seconds, language, []), []
+        if attempt.suspect or attempt.mean_log_probability < CAREFUL_BELOW:
+            job.stop_if_cancelled()
+            if window < FULL_WINDOW_SECONDS - TRAILING_SECONDS:
+                encoded = self._encode(speech, FULL_WINDOW_SECONDS)
+                job.stop_if_cancelled()
+                language = self._choose_language(encoded, languages)
+            careful = self._decode(encoded, seconds, language, hints, after=attempt)
+            is_led_astray = hints and (careful.sparse or careful.is_led_by(hints))
+            attempt = attempt if is_led_astray else careful
         return Transcript() if attempt.invented else attempt.transcript
 
     def _encode(self, speech: Samples, window: float) -> ctranslate2.StorageView:
@@ -101,22 +112,36 @@ class LocalWhisper:
         return self._model.encode(ctranslate2.StorageView.from_array(features))
 
     def _decode(
-        self, encoded: ctranslate2.StorageView, seconds: float, language: str, hints: Sequence[str]
+        self,
+        encoded: ctranslate2.StorageView,
+        seconds: float,
+        language: str,
+        hints: Sequence[str],
+        after: _Attempt | None = None,
     ) -> _Attempt:
+        """Greedy, or with a beam search `after` an attempt that was in doubt."""
         prompt = self._prompt(language, hints)
         cap = min(220, 10 + int((7 if language == "en" else 12) * seconds))
         # CTranslate2 writes at most half of max_length.
         (result,) = self._model.generate(
             encoded,
             [prompt],
-            beam_size=1,
+            beam_size=CAREFUL_BEAMS if after else 1,
             max_length=max(2 * cap, len(prompt) + cap),
             return_scores=True,
-            return_logits_vocab=True,
+            return_logits_vocab=not after,
             return_no_speech_prob=True,
         )
         tokens = result.sequences_ids[0]
-        words = self._words(tokens, [_top_probability(step) for step in result.logits[0]])
+        if after:
+            # A beam search gives no probabilities. A word that it changed is as doubtful as the
+            # weakest of the first attempt.
+            known = {word.text: word.probability for word in after.transcript.words}
+            weakest = min(known.values(), default=0)
+            words = self._words(tokens, [weakest] * len(tokens))
+            words = [Word(text=it.text, probability=known.get(it.text, weakest)) for it in words]
+        else:
+            words = self._words(tokens, [_top_probability(step) for step in result.logits[0]])
         text = "".join(word.text for word in words).strip()
         return _Attempt(
             Transcript(text=text, language=language, words=words),

@@ -8,6 +8,7 @@ import openai
 from agent.audio.decoding import Samples
 from agent.backends.service import Service
 from agent.intent.script import language_of
+from agent.jobs import Job
 from agent.models.store import ModelStore
 from agent.results import Transcript
 from agent.settings import Settings
@@ -22,7 +23,7 @@ class OpenAIRecogniser:
         self._model = model
 
     def recognise(
-        self, speech: Samples, languages: Sequence[str], hints: Sequence[str]
+        self, speech: Samples, languages: Sequence[str], hints: Sequence[str], job: Job
     ) -> Transcript:
         guidance: dict[str, Any]
         if self._model.startswith("gpt-transcribe"):

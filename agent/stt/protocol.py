@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from agent.audio.decoding import Samples
+from agent.jobs import Job
 from agent.results import Transcript
 
 
@@ -13,6 +14,7 @@ class Recogniser(Protocol):
         """The longest piece of speech that one call takes."""
 
     def recognise(
-        self, speech: Samples, languages: Sequence[str], hints: Sequence[str]
+        self, speech: Samples, languages: Sequence[str], hints: Sequence[str], job: Job
     ) -> Transcript:
-        """`hints` are file names that may be spoken. The text is empty if nothing was said."""
+        """`hints` are file names that may be spoken. The text is empty if nothing was said.
+        One that works in stages stops between them if `job` is cancelled."""

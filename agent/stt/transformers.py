@@ -11,6 +11,7 @@ from typing import Any
 
 from agent.audio.decoding import SAMPLE_RATE, Samples, to_floats
 from agent.backends.faults import BackendFailed
+from agent.jobs import Job
 from agent.models.store import WEIGHT_FILES, ModelStore
 from agent.results import Transcript
 from agent.settings import CHECKOUT, Settings
@@ -35,7 +36,7 @@ class PipelineRecogniser:
         self._one_at_a_time = Lock()
 
     def recognise(
-        self, speech: Samples, languages: Sequence[str], hints: Sequence[str]
+        self, speech: Samples, languages: Sequence[str], hints: Sequence[str], job: Job
     ) -> Transcript:
         audio = to_floats(speech)
         try:

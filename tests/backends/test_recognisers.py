@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from agent.audio.decoding import SAMPLE_RATE, decode
+from agent.jobs import Job
 from agent.stt.uploads import UPLOAD_SECONDS, upload
 from agent.turn_request import TurnRequest
 from executors.errors import SaysoError
@@ -52,7 +53,8 @@ def test_speech_is_compressed_and_transcribed(start, wire):
 
 def test_an_upload_is_still_intelligible(real_engines):
     received = decode(io.BytesIO(upload(decode(io.BytesIO(spoken(COMMAND))))[1]))
-    assert "my files" in real_engines.recogniser.get().recognise(received, ["en"], []).text.lower()
+    heard = real_engines.recogniser.get().recognise(received, ["en"], [], Job("", ""))
+    assert "my files" in heard.text.lower()
 
 
 def test_silence_is_never_sent(start, wire):

@@ -28,7 +28,7 @@ class Ear:
         self.fault = None
         self.calls = 0
 
-    def recognise(self, speech, languages, hints):
+    def recognise(self, speech, languages, hints, job):
         self.calls += 1
         if self.fault:
             raise self.fault
