@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,12 @@ from tests.fakes import ScriptedModel, loaded
 
 # Converted models are the one thing that tests share with the machine they run on.
 MODELS = Path(os.environ.get("SAYSO_MODELS") or Settings().models)
+
+
+@pytest.fixture(autouse=True)
+def own_main_module(monkeypatch):
+    """Streamlit puts the page's script in its place, and child processes would then run that."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,6 @@
 
 import html
 import re
-import sys
 import threading
 
 import pytest
@@ -37,9 +36,7 @@ class Page:
 
     def run(self):
         self.app.session_state["view"] = self.view
-        main = sys.modules["__main__"]
         self.app.run()
-        sys.modules["__main__"] = main  # Streamlit replaces it, and child processes would run that
         assert not self.app.exception
 
     def settle(self):

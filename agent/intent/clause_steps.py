@@ -17,7 +17,7 @@ from executors.actions import registry
 from executors.plan import IT, Step
 
 _REPLACES = re.compile(r"\b(?:replace|change|swap|substitute)\b(?!.*\bnothing)|换|改")
-_REMOVES = re.compile(r"\b(?:remov|delet|eras|drop|cut|stri|kill|rid\b|out\b|off\b)|[删去掉除]")
+_REMOVES = re.compile(r"\b(?:remov|delet|eras|drop|cut|stri[kp]|kill|rid\b|out\b|off\b)|[删去掉除]")
 _ORDERS = ("largest", "smallest", "newest", "oldest")
 
 

@@ -24,6 +24,7 @@ from executors.workspace import Workspace, is_under, outside
 MOST_OPTIONS = 5
 
 _MAKES_A_FILE = re.compile(r"\b(?:create|new|save|write|generate|file (?:called|named))\b|[建存写]")
+_A_DEFINITION = re.compile(r"(?:an?|another) (?:\w+ )?(?:function|class)\b")
 # Unless the workspace has a folder of that very name.
 _THE_WORKSPACE = re.compile(r"(?:the_)?(?:workspace|current|here)|工作区|当前")
 _ELSEWHERE = re.compile(
@@ -46,7 +47,9 @@ class Grounding:
         """Works in place, so that a question leaves the settled names settled."""
         if len(steps) == 1 and request and self._is_about_existing_code(steps[0], request):
             change = {"path": steps[0].parameters["path"], "instruction": request}
-            steps[0] = Step(intent="edit_file", parameters=change)
+            edit = Step(intent="edit_file", parameters=change)
+            adds = _A_DEFINITION.match(plain(steps[0].parameters.get("task", "")))
+            steps[0] = steps[0].having(append=True) if adds else edit
         for index, step in enumerate(steps):
             roles = registry()[step.intent].roles()
             if step.parameters.get("append"):

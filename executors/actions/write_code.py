@@ -6,6 +6,7 @@ from pydantic import field_validator
 import prompts
 from executors import languages
 from executors.action import Action, Context, FolderPath, NewName, Outcome
+from executors.actions.append_text import AppendText
 from executors.code_writing import definitions, write_checked
 from executors.content import telling_words
 from executors.errors import NeedsInput
@@ -13,6 +14,7 @@ from executors.languages import Language
 from executors.text_files import TextFile
 from executors.text_model import Prompt, fitted
 
+_CODE_WORDS = re.compile(r"(?i)function|class|script|code|program|query|函数|代码|脚本|程序")
 # "In Rust", or "an SQL query" as the thing to write, but not "a parser for an HTML page".
 _NAMES_A_LANGUAGE = re.compile(
     r"\bin ([\w+#]+)\W*$|^(?:(?!for|that|to|which)\w+ ){0,3}?([\w+#]+) "
@@ -42,6 +44,9 @@ class WriteCode(Action):
             raise NeedsInput("What should the code do?", "这段代码要做什么？", "task")
         if self.append:
             self.path = context.target(self.path)
+            is_prose = self.path.endswith((".txt", ".md"))
+            if is_prose and not (self.language or _CODE_WORDS.search(self.task)):
+                return AppendText(path=self.path, content=self.task).run(context)
         # A path that will be refused should not cost the wait for the code first.
         place = context.stage.confine(
             posixpath.join(context.folder(self.folder), self.path or "code")

@@ -227,3 +227,11 @@ def test_chat_cannot_report_a_deed(user, model, claim):
 def test_ordinary_chat_passes(user, model, answer):
     model.replies = [answer]
     assert user.plans(("general_chat", {"message": "tell me"})).answer_text == answer
+
+
+def test_plain_words_mistaken_for_a_task_put_no_code_into_a_list(user, model):
+    user.has({"list.txt": "passport\n"})
+    user.approves(
+        user.plans(("write_code", {"task": "a torch", "path": "list.txt", "append": True}))
+    )
+    assert (user.files(), model.prompts) == ({"list.txt": b"passport\na torch\n"}, [])

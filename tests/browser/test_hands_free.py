@@ -99,4 +99,4 @@ def test_a_typed_turn_is_spoken_by_a_switch(open_tab):
     tab.type("create a file called plan.txt")
     tab.page.wait_for_function("document.querySelector('audio')?.currentTime > 0")
     expect(tab.card("result")).to_contain_text("Voice: local (Piper) answered.")
-    expect(tab.page.locator("audio")).to_have_count(1)
+    expect(tab.page.get_by_test_id("stAudio")).to_have_count(1)
