@@ -89,6 +89,7 @@ def echo(address: str, settings: Settings, options: Namespace) -> None:
         "Paused": "playback.pause",
         "Interrupted": "response.interrupted",
         "Began a turn": "turn.result",
+        "Approved itself": "commit",
     }
     report.table(
         [{words: report.share(kind in seen for seen in trials) for words, kind in kinds.items()}]
@@ -105,4 +106,5 @@ def _echoed(address: str, number: int) -> set[str]:
     with closing(Caller(address, request["session_id"], echoes=True)) as caller:
         caller.await_first("response.done")
         caller.wait(2)
-        return {event["type"] for event in caller.events}
+        commits = {"commit" for result in caller.results() if result.commit_id}
+        return commits | {event["type"] for event in caller.events}

@@ -12,6 +12,7 @@ from faster_whisper.feature_extractor import FeatureExtractor
 from tokenizers import Tokenizer
 
 from agent.audio.decoding import SAMPLE_RATE, Samples, to_floats
+from agent.intent.answers import verdict
 from agent.jobs import Job
 from agent.models.store import WEIGHT_FILES, ModelStore
 from agent.results import Transcript, Word
@@ -59,6 +60,12 @@ class _Attempt:
         runs_on = re.search(r"\.(?:txt|md|py|csv)[a-z]{3}", text)
         return bool(is_only_hints or runs_on or (opening and opening[0] not in listed.split()))
 
+    def is_a_noise(self, again: "_Attempt") -> bool:
+        """Brief, unlike any word, and heard as something else the second time: a bark, a sneeze."""
+        first, second = (re.findall(r"\w+", it.transcript.text.lower()) for it in (self, again))
+        is_unsteady = first != second and not verdict(again.transcript.text)
+        return self.seconds < 2 and self.mean_log_probability < -1 and is_unsteady
+
     @property
     def invented(self) -> bool:
         """Whisper's own signs that it wrote down noise: no speech likely, or an endless loop."""
@@ -102,6 +109,8 @@ class LocalWhisper:
                 job.stop_if_cancelled()
                 language = self._choose_language(encoded, languages)
             careful = self._decode(encoded, seconds, language, hints, after=attempt)
+            if attempt.is_a_noise(careful):
+                return Transcript()
             is_led_astray = hints and (careful.sparse or careful.is_led_by(hints))
             attempt = attempt if is_led_astray else careful
         return Transcript() if attempt.invented else attempt.transcript
