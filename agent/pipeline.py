@@ -156,7 +156,7 @@ class Turn:
             transcript = hear(request.audio, recogniser, languages, hints, self._job)
             heard.text, heard.words = transcript.text, transcript.words
         elif request.hands_free:
-            heard.words = request.hands_free.transcript.words
+            heard.words = request.hands_free.words
         if len(heard.text) > MAX_TEXT_CHARACTERS:
             raise Refused(f"That is more than the {MAX_TEXT_CHARACTERS:,} characters a turn takes.")
         heard.text = heard.text.encode(errors="replace").decode()

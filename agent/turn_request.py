@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import IO
 
-from agent.results import BackendUse, Transcript
+from agent.results import BackendUse, Word
 from executors.plan import Step
 
 
@@ -11,7 +11,7 @@ from executors.plan import Step
 class HandsFree:
     """What a hands-free conversation has done and knows before its turn starts."""
 
-    transcript: Transcript
+    words: list[Word] = field(default_factory=list)
     backends: list[BackendUse] = field(default_factory=list)
     latency_ms: dict[str, float] = field(default_factory=dict)
     marks_ms: dict[str, float] = field(default_factory=dict)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agent import approval
-from agent.audio.decoding import Samples
+from agent.audio.decoding import SAMPLE_RATE, Samples
 from agent.audio.vad import SpeechScorer
 from agent.intent.answers import verdict
 from agent.intent.script import language_of
@@ -28,7 +28,7 @@ from executors.errors import Phrase, SaysoError
 
 ABSENT_AFTER_SECONDS = 30
 MOST_WAITING_UTTERANCES = 4
-MOST_EXTENDED_SAMPLES = 25 * 16_000
+MOST_EXTENDED_SAMPLES = 25 * SAMPLE_RATE
 
 GOING_TO_SLEEP = Phrase("Going to sleep.", "我先休息了。")
 AWAKE = Phrase("I'm listening.", "我在听。")
@@ -190,7 +190,7 @@ class Conversation:
         if extends:
             self._speaker.retract(extends)
         before = HandsFree(
-            understood.transcript if text == understood.transcript.text else Transcript(),
+            understood.transcript.words if text == understood.transcript.text else [],
             understood.job.backends,
             understood.job.latency_ms | {"turn_end_wait_ms": progress.marks_ms["turn_end"]},
             progress.marks_ms,
@@ -206,16 +206,17 @@ class Conversation:
     def _dictate(self, dictated: Dictation, text: str) -> None:
         dictated.add(text)
         self._tell("dictation.text", text=dictated.text)
-        if dictated.is_over and dictated.text:
+        if not dictated.is_over:
+            return
+        if dictated.text:
             self._speaker.begin(self._runtime.submit(self._dictated(dictated)), self._language)
-        elif dictated.is_over:
+        else:
             self._say(approval.NOTHING_CHANGED)
-        if dictated.is_over:
-            self._dictation = None
+        self._dictation = None
 
     def _dictated(self, dictated: Dictation) -> TurnRequest:
-        steps, before = (dictated.step,), HandsFree(Transcript())
-        return TurnRequest(self._session_id, dictated.text, steps=steps, hands_free=before)
+        steps = (dictated.step,)
+        return TurnRequest(self._session_id, dictated.text, steps=steps, hands_free=HandsFree())
 
     def _is_echo(self, progress: Progress) -> bool:
         text, said = progress.understanding.transcript.text, self._speaker.last_said

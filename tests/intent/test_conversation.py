@@ -2,7 +2,6 @@
 
 import pytest
 
-from agent.results import Transcript
 from agent.turn_request import HandsFree
 
 CODE = "```python\ndef quick_sort(items):\n    return sorted(items)\n```"
@@ -227,7 +226,7 @@ def test_a_name_with_digits_is_neither_cut_nor_guessed_by_sense(user):
 
 def test_a_misheard_word_is_found_in_the_file_and_always_shown_first(user):
     user.has({"a.txt": "The colour of the lantern.\n"})
-    spoken = HandsFree(Transcript())
+    spoken = HandsFree()
     result = user.says("replace color with shade in a.txt", hands_free=spoken, confirm=False)
     assert "+The shade of the lantern." in result.pending.changes[0].diff
     assert user.says("replace color with shade in a.txt").status == "refused"
