@@ -32,6 +32,15 @@ class Change(BaseModel):
         default=False, description="A moved or copied file takes another's place."
     )
 
+    @property
+    def line_counts(self) -> tuple[int, int]:
+        """Lines added and removed. Both are 0 for a shortened diff, whose counts would be low."""
+        lines = self.diff.split("\n")
+        if any(line.endswith("not shown @@") for line in lines):
+            return 0, 0
+        added, removed = (sum(line.startswith(sign) for line in lines) for sign in "+-")
+        return added, removed
+
 
 def preview(stage: Stage) -> list[Change]:
     """One change a path, except that a folder stands for all that goes along with it."""

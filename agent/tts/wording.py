@@ -39,10 +39,9 @@ def in_the_end(result: TurnResult) -> str:
 
 
 def _extent(change: Change) -> Phrase:
-    lines = change.diff.split("\n")
-    if change.kind not in ("create", "edit") or any(it.endswith("shown @@") for it in lines):
+    added, removed = change.line_counts
+    if change.kind not in ("create", "edit") or not (added or removed):
         return Phrase("", "")
-    added, removed = (sum(line.startswith(sign) for line in lines) for sign in "+-")
     if change.kind == "create":
         return Phrase(f" with {_lines(added)}" * bool(added), f"，写入 {added} 行" * bool(added))
     if added == removed:

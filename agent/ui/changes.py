@@ -22,7 +22,7 @@ def _change(change: Change, is_open: bool) -> Html:
     heading = (
         badge(change.kind, _TONES.get(change.kind, "accent")),
         tag("span", "path", f"{change.source} → {path}" if change.source else path),
-        tag("span", "note", _extent(change, lines)),
+        tag("span", "note", _extent(change)),
     )
     if not lines:
         return tag("div", "change", tag("div", "heading", *heading))
@@ -37,10 +37,8 @@ def _change(change: Change, is_open: bool) -> Html:
     )
 
 
-def _extent(change: Change, lines: list[str]) -> str:
-    added, removed = (sum(line.startswith(sign) for line in lines) for sign in "+-")
-    if any(line.endswith("not shown @@") for line in lines):  # the counts would be too low
-        added = removed = 0
+def _extent(change: Change) -> str:
+    added, removed = change.line_counts
     facts = {
         counted(change.files, "file"): change.files,
         f"({change.hidden_files:,} hidden)": change.hidden_files,
