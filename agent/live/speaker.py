@@ -8,7 +8,7 @@ from typing import Any
 from agent.jobs import Job
 from agent.live.echo import EchoGuard
 from agent.live.reply import Reply
-from agent.results import Finished
+from agent.results import Finished, TurnResult
 from agent.runtime import Runtime
 
 APPROVAL_WITHIN_SECONDS = 30
@@ -108,6 +108,8 @@ class Speaker:
         for part in reply.advance(now):
             if isinstance(part, str):
                 self.last_said = reply.said
+                for report in self._reports:  # the words heard must not come after their answer
+                    self._catch_up(report)
                 self._tell("response.text", text=part)
             else:
                 self._echo.played(part, now)
@@ -120,21 +122,26 @@ class Speaker:
                 self.asked = Asked(about, now, now)
             self.asked.ended, self._is_asking = now, True
 
-    def _pass_on(self, report: _Report) -> bool:
-        """True once the turn's result is out, which waits for the timings of its first audio."""
+    def _catch_up(self, report: _Report) -> TurnResult | None:
+        """Sends the turn's new events, all but its result, which is returned once there is one."""
         for event in report.job.events_after(report.events_sent):
             if isinstance(event, Finished):
-                reply = report.reply
-                if reply is self.reply and not reply.has_begun:
-                    return False
-                self._save(reply)
-                result = event.result.played(reply.playback())
-                result.state = "SPEAKING" if reply is self.reply and not reply.is_over else "IDLE"
-                self._send(Finished(result=result).model_dump())
-                return True
+                return event.result
             report.events_sent += 1
             self._send(event.model_dump())
-        return False
+        return None
+
+    def _pass_on(self, report: _Report) -> bool:
+        """True once the turn's result is out, which waits for the timings of its first audio."""
+        result, reply = self._catch_up(report), report.reply
+        if not result or (reply is self.reply and not reply.has_begun):
+            return False
+        self._save(reply)
+        result = result.played(reply.playback())
+        if not result.handoff_ticket:
+            result.state = "SPEAKING" if reply is self.reply and not reply.is_over else "IDLE"
+        self._send(Finished(result=result).model_dump())
+        return True
 
     def _end(self, reply: Reply, event: str) -> None:
         self._save(reply)
