@@ -6,12 +6,25 @@ from executors.errors import Phrase, Refused, SaysoError
 from executors.journal import Journal
 from executors.preview import Change, describe
 
+STALE = Phrase(
+    "That change is no longer waiting, so nothing was done.",
+    "这个改动已经不在等待确认，所以什么都没做。",
+)
 NOTHING_CHANGED = Phrase("Okay, nothing was changed.", "好的，没有改动任何文件。")
 
 
 def asking(result: TurnResult, pending: Pending, lead: str = "") -> TurnResult:
-    what = describe(pending.changes, done=False)
-    question = Phrase(f"{_capital(what.en)}?", f"要{what.zh} 吗？").spoken_in(result.language)
+    changes = (
+        [describe(pending.changes, done=False).spoken_in(result.language)]
+        if pending.changes
+        else []
+    )
+    what = (
+        Phrase(", then ", "，然后")
+        .spoken_in(result.language)
+        .join([*changes, *(it.summary for it in pending.calls)])
+    )
+    question = Phrase(f"{_capital(what)}?", f"要{what} 吗？").spoken_in(result.language)
     answer = f"{lead} {question}".strip()
     return result.model_copy(
         update={"status": "needs_confirmation", "answer_text": answer, "pending": pending}
@@ -21,9 +34,11 @@ def asking(result: TurnResult, pending: Pending, lead: str = "") -> TurnResult:
 def approve(session: Session, proposal: Proposal, journal: Journal, lead: str = "") -> TurnResult:
     """The proposal's turn as it stands afterwards. Either way the proposal is used up."""
     changes = _changes(proposal)
-    what = describe(changes, done=True)
+    what = describe(changes, done=True) if changes else Phrase("approved", "确认")
     try:
-        commit_id = journal.commit(proposal.stage, session.id, what)
+        if not changes:
+            proposal.stage.check_unchanged()
+        commit_id = journal.commit(proposal.stage, session.id, what) if changes else None
     except SaysoError as error:
         dropped = drop(session, proposal, error.phrase)
         status = "refused" if isinstance(error, Refused) else "failed"

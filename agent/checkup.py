@@ -4,19 +4,20 @@ import difflib
 import os
 import shutil
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import Literal, NoReturn
 
 from pydantic import BaseModel
 
 from agent.backends.choices import Choice, choices, is_relayed_by_ollama
-from agent.engines import ROLE_NAMES
+from agent.engines import ENCODERS, ROLE_NAMES
 from agent.models.store import ModelStore
 from agent.settings import Settings, given_variables, variable
 from executors.errors import SaysoError
 
 # The default models as they are downloaded, and their converted copies.
-FIRST_START_BYTES = 7e9
+FIRST_START_BYTES = 8e9
 WORKING_ROOM_BYTES = 5e8
 _MOST_MODELS_NAMED = 12
 
@@ -41,11 +42,12 @@ class _StoreAsItIs(ModelStore):
 
 def check_up(settings: Settings) -> list[Check]:
     """Of the providers, only those that the settings select are contacted."""
-    from agent.intent import tagger
-
     selected = [choice for role in ROLE_NAMES for choice in choices(role, settings)]
     backends = [_backend(settings, choice) for choice in selected]
-    models = [*backends, _fetched("planner", settings.planner_model, tagger.fetch, settings)]
+    models = backends + [
+        _fetched(name, getattr(settings, it.model_field), import_module(it.module).fetch, settings)
+        for name, it in ENCODERS.items()
+    ]
     downloads_ahead = any(check.state == "warning" for check in models)
     return [
         _workspace(settings),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agent.intent.answers import choice
+from agent.intent.answers import choice, verdict
 from agent.intent.joining import repeated
 from agent.intent.reading import Reading
 from agent.intent.spoken_names import has_extension
@@ -23,6 +23,8 @@ _UNHEARD = "[The user interrupted here, and did not hear the rest.]"
 
 def answer_to(question: Question, text: str, reading: Reading) -> Reading | None:
     """The waiting plan with the answer filled in, or None if the text is a new request."""
+    if question.is_an_offer:
+        return Reading("steps", "direct", 1, question.steps) if verdict(text) == "yes" else None
     step = question.steps[question.step]
     wants_name = question.parameter in registry()[step.intent].roles()
     said = reading.steps[0] if len(reading.steps) == 1 else Step(intent="")
@@ -135,10 +137,14 @@ def builds_on(steps: list[Step], proposal: Proposal) -> bool:
     paths, stage = proposal.memory_after.paths, proposal.stage
     first = steps[0]
     refers = first.parameters.get("path") in (IT, THEM) or first.parameters.get("folder") == IT
-    unnamed = first.intent in ("append_text", "edit_file") and "path" not in first.parameters
-    changes = registry()[first.intent].effect == "staged"
+    unnamed = (
+        first.intent in ("append_text", "edit_file", "run_code") and "path" not in first.parameters
+    )
+    changes = registry()[first.intent].effect != "read"
     is_new = bool(paths) and stage.before(paths[-1]) is None and stage.exists(paths[-1])
-    return changes and (refers or unnamed) and is_new
+    return (
+        changes and (refers or unnamed) and is_new and bool(proposal.steps) and not proposal.paused
+    )
 
 
 def conversation(turns: Sequence[TurnResult]) -> list[Message]:

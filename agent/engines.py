@@ -1,10 +1,11 @@
-"""Builds the recognisers, tagger, language model and voice that the settings select."""
+"""Builds the models that the settings select."""
 
+import importlib
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agent.backends.choices import Choice, choices
 from agent.backends.failover import Backend, Failover
@@ -21,8 +22,22 @@ from executors.text_model import TextModel
 
 if TYPE_CHECKING:
     from agent.intent.tagger import Tagger
+    from agent.knowledge.embedder import Embedder
+    from agent.knowledge.reranker import Reranker
 
 ROLE_NAMES: dict[Role, str] = {"stt": "speech recogniser", "llm": "language model", "tts": "voice"}
+
+
+class LocalEncoder(NamedTuple):
+    module: str
+    model_field: str
+
+
+ENCODERS = {
+    "planner": LocalEncoder("agent.intent.tagger", "planner_model"),
+    "embedder": LocalEncoder("agent.knowledge.embedder", "planner_model"),
+    "reranker": LocalEncoder("agent.knowledge.reranker", "reranker_model"),
+}
 
 
 @dataclass
@@ -30,16 +45,20 @@ class Engines:
     recogniser: Loading[Recogniser]
     tagger: Loading["Tagger"]
     model: Loading[TextModel]
+    embedder: Loading["Embedder"]
+    reranker: Loading["Reranker"]
     voice: Loading[Voice] | None = None
     quick_recogniser: Loading[Recogniser] | None = None
     """Gives a conversation's words so far and hears its wake words, always on this machine."""
 
     @classmethod
     def selected_by(cls, settings: Settings) -> "Engines":
-        def load_tagger(report: Report) -> "Tagger":
-            from agent.intent import tagger
+        def encoder(name: str) -> Loading[Any]:
+            def load(report: Report) -> Any:
+                module = importlib.import_module(ENCODERS[name].module)
+                return module.build(settings, ModelStore(settings.models, report))
 
-            return tagger.build(settings, ModelStore(settings.models, report))
+            return Loading(name, load)
 
         def load_quick_recogniser(report: Report) -> Recogniser:
             from agent.stt import local
@@ -49,8 +68,10 @@ class Engines:
 
         return cls(
             _listed("stt", settings),
-            Loading("planner", load_tagger),
+            encoder("planner"),
             _listed("llm", settings),
+            encoder("embedder"),
+            encoder("reranker"),
             _listed("tts", settings),
             Loading("quick recogniser", load_quick_recogniser),
         )
@@ -74,13 +95,13 @@ class Engines:
 
     @property
     def needed(self) -> list[Loading[Any]]:
-        """Without the others, a hands-free conversation is only slower, or silent."""
+        """Without the others, commands still work."""
         return [self.recogniser, self.tagger, self.model]
 
     @property
     def all(self) -> list[Loading[Any]]:
-        every = self.recogniser, self.tagger, self.voice, self.quick_recogniser, self.model
-        return [engine for engine in every if engine]
+        first = self.recogniser, self.tagger, self.embedder, self.voice, self.quick_recogniser
+        return [engine for engine in (*first, self.model, self.reranker) if engine]
 
     @property
     def ready(self) -> bool:

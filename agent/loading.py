@@ -36,8 +36,8 @@ class Loading(Generic[T]):
                 self._settled.clear()
                 threading.Thread(target=self._run, name=f"load {self.name}", daemon=True).start()
 
-    def wait(self) -> None:
-        self._settled.wait()
+    def wait(self, seconds: float | None = None) -> None:
+        self._settled.wait(seconds)
 
     def get(self, job: Job | None = None) -> T:
         """Waits for the model; meanwhile the job shows the progress and can be cancelled."""

@@ -2,55 +2,47 @@
 
 import logging
 import os
-import uuid
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from agent import approval, dialogue
-from agent.engines import Engines
+from agent.execution import Execution
 from agent.intent.answers import verdict
 from agent.intent.grounding import Grounding
-from agent.intent.hints import hints_for
-from agent.intent.mentions import names_in
-from agent.intent.planner import read_request
-from agent.intent.reading import Reading
+from agent.intent.planner import fast_reading, may_be_for_documents, may_be_mere_talk, read_request
+from agent.intent.reading import Reading, chat
 from agent.intent.script import language_of
 from agent.jobs import Job
 from agent.results import (
     Heard,
-    OutputGrew,
-    Pending,
     Planned,
     Stage,
     Status,
-    StepChanged,
     TurnResult,
 )
+from agent.services import Services
 from agent.session import Proposal, Question, Session
-from agent.settings import Settings
-from agent.store.history import History
 from agent.stt.hearing import hear
-from agent.turn_model import TurnModel
+from agent.support import triage
 from agent.turn_request import TurnRequest
-from executors import stage as staging
-from executors.action import Context, Outcome
-from executors.chain import lasting_memory, run_steps
-from executors.errors import Cancelled, NeedsInput, Phrase, Refused, SaysoError
-from executors.journal import Journal, check_undoable
+from executors.errors import Cancelled, NeedsInput, Offer, Phrase, Refused, SaysoError
 from executors.plan import Memory, Step
-from executors.preview import preview
-from executors.workspace import Workspace
 
 logger = logging.getLogger(__name__)
 
 MAX_TEXT_CHARACTERS = 2_000_000
-CONTEXT_TURNS = 10
 
 NO_SPEECH = Phrase(
     "I didn't hear any speech. Check the microphone and try again.",
     "没有听到说话，请检查麦克风后再试一次。",
 )
-REPLACED = Phrase("A newer request replaced this one.", "已被新的请求取代。")
+ONLY_QUESTIONS = Phrase("In support mode I only answer questions.", "客服模式下我只回答问题。")
+OKAY, YES = Phrase("Okay.", "好的。"), Phrase("Yes", "好的")
 NOT_A_PLAN: dict[str, tuple[Status, Phrase]] = {
     "nothing": ("done", approval.NOTHING_CHANGED),
     "unsupported": ("refused", Phrase(
@@ -63,15 +55,6 @@ NOT_A_PLAN: dict[str, tuple[Status, Phrase]] = {
 }  # fmt: skip
 
 
-@dataclass
-class Services:
-    settings: Settings
-    workspace: Workspace
-    journal: Journal
-    history: History
-    engines: Engines
-
-
 class Turn:
     def __init__(
         self, services: Services, session: Session, request: TurnRequest, job: Job
@@ -81,17 +64,35 @@ class Turn:
         self._request = request
         self._job = job
         self._stage: Stage = "transcript"
-        self._steps: list[Step] = []
-        self._written: dict[str, str] = {}
-        self._model = TurnModel(services.engines.model, job, self._written)
+        self._execution = Execution(services, session, request, job)
 
     def run(self) -> TurnResult:
         """Never raises: a failure is a result that says what happened."""
+        result = self._guarded(self._respond)
+        if not self._services.is_support or self._request.documents_only or self._request.plan_only:
+            return result
+        state = self._session.state
+        if result.status not in ("refused", "no_speech"):
+            state.misses = 0
+        elif step := triage.after_miss(state):
+            state.misses, state.question = 0, None
+            reading = Reading("steps", "direct", 1, [step])
+            result = self._guarded(
+                lambda: self._carry_out(reading, self._settle_steps(reading, None))
+            )
+        return result
+
+    def _guarded(self, work: Callable[[], TurnResult]) -> TurnResult:
         try:
-            return self._respond()
+            return work()
+        except Offer as offer:
+            return self._offer(offer)
         except NeedsInput as asked:
             self._session.state.question = Question(
-                steps=self._steps, step=asked.step, parameter=asked.parameter, options=asked.options
+                steps=self._execution.steps,
+                step=asked.step,
+                parameter=asked.parameter,
+                options=asked.options,
             )
             return self._reply("needs_input", asked.phrase, options=asked.options)
         except Cancelled as stop:
@@ -116,12 +117,23 @@ class Turn:
         session, request = self._session, self._request
         question, session.state.question = session.state.question, None
         declined, session.declined = session.declined, None
-        is_command = not (request.steps or request.summarize)
+        if request.approves:
+            if not session.proposal or session.proposal.id != request.approves:
+                return self._reply("refused", approval.STALE)
+            return self._answer_proposal(session.proposal, approved=True)
+        is_command = not (request.steps or request.summarize or request.documents_only)
+        if self._services.is_support and (request.steps or request.summarize):
+            raise Refused(*ONLY_QUESTIONS)
         answer = verdict(text) if is_command else None
         if answer and session.proposal and not question and not request.plan_only:
             return self._answer_proposal(session.proposal, approved=answer == "yes")
         if answer == "no" and question:
-            return self._reply("cancelled", approval.NOTHING_CHANGED)
+            return self._reply(
+                "cancelled", OKAY if question.is_an_offer else approval.NOTHING_CHANGED
+            )
+        is_small_talk = self._services.is_support and is_command and not (answer and question)
+        if is_small_talk and (courtesy := triage.courtesy(text)):
+            return self._reply("done", courtesy)
         proposal = (
             session.proposal if session.proposal and session.proposal.is_latest_question else None
         )
@@ -139,19 +151,22 @@ class Turn:
                 return self._reply(*NOT_A_PLAN[reading.kind])
             revised = proposal or (declined if dialogue.renames(reading) else None)
             memory = self._settle_steps(reading, revised)
+        return self._carry_out(reading, memory)
+
+    def _carry_out(self, reading: Reading, memory: Memory) -> TurnResult:
         self._job.mark("plan")
-        if request.plan_only:
+        if self._request.plan_only:
             return self._reply("done", Phrase("", ""))
         self._stage = "action"
         with self._job.timing("execute_ms"):
-            return self._execute(memory, sure=reading.sure)
+            return self._execution.run(memory, sure=reading.sure)
 
     def _listen(self) -> str:
         services, request, state = self._services, self._request, self._session.state
         heard = Heard(text=request.text.strip(), language=state.language)
         if request.audio:
             recogniser = services.engines.recogniser.get(self._job)
-            hints = [] if request.summarize else hints_for(state, services.workspace)
+            hints = [] if request.summarize else services.hints(state)
             languages = services.settings.languages
             transcript = hear(request.audio, recogniser, languages, hints, self._job)
             heard.text, heard.words = transcript.text, transcript.words
@@ -175,140 +190,86 @@ class Turn:
             )
         if request.steps:
             return Reading("steps", "direct", 1, list(request.steps))
-        reading = read_request(
-            text,
-            names_in(services.workspace.listings),
-            services.engines,
-            self._model,
-            self._job,
-            self._earlier,
-            llm_only=services.settings.planner == "llm",
-            follows_up=bool(self._session.state.memory.paths),
-        )
-        reading = (question and dialogue.answer_to(question, text, reading)) or reading
+        asking = Step(intent="ask_knowledge", parameters={"question": text})
+        if request.documents_only:
+            return Reading("steps", "direct", 1, [asking])
+        if services.is_support:
+            reading = fast_reading(text, {}, services.engines, self._job)
+            step = triage.triage(
+                text, reading, self._session.state, services.settings.sensitive_topics
+            )
+            reading = Reading("steps", "fast", 1, [step])
+        else:
+            reading = read_request(
+                text,
+                services.names(),
+                services.engines,
+                self._execution.model,
+                self._job,
+                partial(services.earlier_turns, self._session.id),
+                llm_only=services.settings.planner == "llm",
+                follows_up=bool(self._session.state.memory.paths),
+            )
+        if question and (answered := dialogue.answer_to(question, text, reading)):
+            reading = answered
+        elif may_be_for_documents(text, reading) and self._execution.knowledge.covers(text):
+            reading = Reading("steps", reading.planner, 1, [asking])
+        elif may_be_mere_talk(reading) and not services.toolbox.is_set_up:
+            reading = replace(reading, steps=[chat(text)])
         if reading.kind == "again":
             return dialogue.once_more(reading, self._session.state.last_step)
         return reading
 
     def _settle_steps(self, reading: Reading, proposal: Proposal | None) -> Memory:
         """Fixes the steps and their names, and returns the memory that they start from."""
-        self._steps, memory = list(reading.steps), self._session.state.memory
+        self._execution.steps, memory = list(reading.steps), self._session.state.memory
         amends = reading.kind == "amend"
         if amends:
-            self._steps = dialogue.amended(reading.steps[0], proposal)
-        if proposal and (amends or dialogue.builds_on(self._steps, proposal)):
-            self._steps = self._steps if amends else [*proposal.steps, *self._steps]
-            self._written |= proposal.written
+            self._execution.steps = dialogue.amended(reading.steps[0], proposal)
+        if proposal and (amends or dialogue.builds_on(self._execution.steps, proposal)):
+            self._execution.steps = (
+                self._execution.steps if amends else [*proposal.steps, *self._execution.steps]
+            )
+            self._execution.written |= proposal.written
             memory = proposal.memory_before
-        tagger = self._services.engines.tagger
-        meanings = tagger.get().meanings if tagger.state == "ready" else None
+
+        def meanings(phrases: list[str]) -> NDArray[np.float32]:
+            return self._services.engines.embedder.get(self._job).meanings(phrases)
+
         grounding = Grounding(self._services.workspace, meanings, heard=self._request.was_spoken)
         try:
-            grounding.ground(self._steps, "" if self._request.steps else self._job.result.user_text)
+            grounding.ground(
+                self._execution.steps, "" if self._request.steps else self._job.result.user_text
+            )
         finally:
             self._job.emit(
-                Planned(steps=self._steps, confidence=reading.confidence, planner=reading.planner)
+                Planned(
+                    steps=self._execution.steps,
+                    confidence=reading.confidence,
+                    planner=reading.planner,
+                )
             )
         reading.sure &= not grounding.guessed
         return memory
 
-    def _execute(self, memory: Memory, *, sure: bool) -> TurnResult:
-        services, session, job = self._services, self._session, self._job
-        chats = any(step.intent == "general_chat" for step in self._steps)
-        context = Context(
-            staging.Stage(services.workspace),
-            services.journal,
-            self._model,
-            session.id,
-            job.result.language,
-            memory.model_copy(deep=True),
-            dialogue.conversation(self._earlier()) if chats else [],
+    def _offer(self, offer: Offer) -> TurnResult:
+        status: Status = "refused" if offer.refuses else "needs_input"
+        # Finding nothing is no fault of the step's.
+        steps = [
+            step.model_copy(update={"status": "done"}) if step.status == "failed" else step
+            for step in self._job.result.steps
+        ]
+        self._job.result = self._job.result.model_copy(update={"steps": steps})
+        if not offer.step or self._request.documents_only:
+            return self._reply(status, offer.lead)
+        self._session.state.question = Question(
+            steps=[offer.step], step=0, parameter="", options=[]
         )
-        outcomes = run_steps(
-            self._steps,
-            context,
-            lambda index, step: job.emit(StepChanged(index=index, step=step)),
-            self._grew,
-        )
-        session.state.memory = lasting_memory(context)
-        session.state.last_step = dialogue.repeatable(self._steps)
-        if not context.stage.nodes:
-            done = [step.model_copy(update={"status": "done"}) for step in job.result.steps]
-            said = self._said(outcomes, "\n") or approval.NOTHING_CHANGED.spoken_in(
-                context.language
-            )
-            return self._reply("done", Phrase(said, said), steps=done)
-        job.stop_if_cancelled()
-        return self._propose(context, memory, outcomes, sure=sure)
-
-    def _propose(
-        self, context: Context, memory: Memory, outcomes: list[Outcome], *, sure: bool
-    ) -> TurnResult:
-        services, session = self._services, self._session
-        check_undoable(context.stage)
-        pending = Pending(id=uuid.uuid4().hex, changes=preview(context.stage))
-        lead = self._said(outcomes, " ") if context.stage.undoes else ""
-        is_exempt = not any(outcome.needs_approval for outcome in outcomes)
-        # Turning confirmation off covers one's own requests, not undoing another session's work.
-        is_unasked = not (self._request.confirm or context.stage.undoes)
-        # A television can say "undo" too.
-        commits = sure and (is_unasked or (is_exempt and not self._request.hands_free))
-        result = approval.asking(self._job.result, pending, "" if is_exempt else lead)
-        after = session.state.memory.model_copy(deep=True)
-        proposal = Proposal(
-            pending.id, result, context.stage, self._steps, memory, after, self._written
-        )
-        if session.proposal:
-            services.history.save(approval.drop(session, session.proposal, REPLACED))
-            session.state.memory = after.model_copy(deep=True)
-        if commits:
-            return approval.approve(session, proposal, services.journal, lead)
-        session.proposal = proposal
-        return result
+        return self._reply(status, offer.phrase, options=[YES.spoken_in(self._job.result.language)])
 
     def _answer_proposal(self, proposal: Proposal, *, approved: bool) -> TurnResult:
-        session, job = self._session, self._job
-        hands_free = self._request.hands_free
-        is_in_time = not hands_free or hands_free.may_approve == proposal.id
-        if (
-            approved
-            and not (proposal.is_latest_question and is_in_time)
-            and proposal.result.pending
-        ):
-            # Other talk or much time came between, so this "yes" may have meant something else.
-            proposal.is_latest_question = True
-            return approval.asking(job.result, proposal.result.pending)
-        with job.timing("execute_ms"):
-            if approved:
-                settled = approval.approve(session, proposal, self._services.journal)
-            else:
-                settled = approval.drop(session, proposal)
-        self._services.history.save(settled)
-        own = {"turn_id", "user_text", "words"}
-        return settled.model_copy(update={name: getattr(job.result, name) for name in own})
-
-    def _grew(self, index: int, text: str) -> None:
-        self._job.stop_if_cancelled()
-        if text != (shown := self._job.result.steps[index].output):
-            kept = len(shown) if text.startswith(shown) else 0
-            self._job.emit(OutputGrew(index=index, kept=kept, text=text[kept:]))
-
-    def _earlier(self) -> list[TurnResult]:
-        turns = self._services.history.turns(self._session.id, limit=CONTEXT_TURNS)
-        return [turn.result for turn in reversed(turns)]
-
-    def _said(self, outcomes: list[Outcome], gap: str) -> str:
-        language = self._job.result.language
-        return gap.join(outcome.reply.spoken_in(language) for outcome in outcomes if outcome.reply)
+        self._stage = "action"
+        return self._execution.answer(proposal, approved=approved)
 
     def _reply(self, status: Status, phrase: Phrase, **more: Any) -> TurnResult:
-        result = self._job.result
-        # Nothing staged survives a turn that ends without a proposal.
-        steps = [
-            step.model_copy(update={"status": "cancelled"}) if step.status == "staged" else step
-            for step in result.steps
-        ]
-        answer = phrase.spoken_in(result.language)
-        return result.model_copy(
-            update={"status": status, "answer_text": answer, "steps": steps, **more}
-        )
+        return self._job.result.ended(status, phrase, **more)

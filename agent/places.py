@@ -30,4 +30,9 @@ def lock_file(settings: Settings) -> Path:
 
 
 def history_file(settings: Settings) -> Path:
-    return state_folder(settings) / "history.db"
+    """Support mode has its own, so that no caller can take up a session that saw the files."""
+    return state_folder(settings) / ("support.db" if settings.mode == "support" else "history.db")
+
+
+def knowledge_folder(settings: Settings) -> Path:
+    return state_folder(settings) / "knowledge"

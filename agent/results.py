@@ -1,11 +1,14 @@
 """The turn result that every interface shows, and the events that build it."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from executors.action import Call
+from executors.errors import Phrase
 from executors.plan import Step
 from executors.preview import Change
+from executors.reach import Source, Ticket
 
 EVENT_STREAM = "application/x-ndjson"
 
@@ -41,6 +44,7 @@ class BackendUse(BaseModel):
 class Pending(BaseModel):
     id: str
     changes: list[Change]
+    calls: list[Call] = Field(default=[], description="The external step that would follow them.")
 
 
 class Playback(BaseModel):
@@ -73,8 +77,8 @@ class TurnResult(BaseModel):
         default=[], description="The choices, when Sayso asks which one is meant."
     )
     failed_stage: Stage | None = None
-    sources: list[dict[str, str | float]] = []
-    handoff_ticket: dict[str, str] | None = None
+    sources: list[Source] = []
+    handoff_ticket: Ticket | None = None
     audio_chunks: int = 0
     backends: list[BackendUse] = []
     latency_ms: dict[str, float] = {}
@@ -83,6 +87,15 @@ class TurnResult(BaseModel):
     )
     spoken_text: str = Field(default="", description="What was really played of the reply.")
     interrupted: bool = False
+
+    def ended(self, status: Status, answer: Phrase, **more: Any) -> "TurnResult":
+        """Nothing staged survives a turn that ends without a proposal."""
+        steps = [
+            step.model_copy(update={"status": "cancelled"}) if step.status == "staged" else step
+            for step in self.steps
+        ]
+        update = {"status": status, "answer_text": answer.spoken_in(self.language), "steps": steps}
+        return self.model_copy(update=update | more)
 
     def played(self, playback: Playback) -> "TurnResult":
         voices = [use for use in playback.backends if use not in self.backends]

@@ -15,29 +15,22 @@ from typing import IO
 
 from agent import approval
 from agent.engines import Engines
+from agent.foreground import foreground
 from agent.jobs import Job, ms_since
-from agent.pipeline import Services, Turn
-from agent.places import history_file, lock_file, state_folder
+from agent.pipeline import Turn
 from agent.results import Finished, Transcript, TurnResult
+from agent.services import Services
 from agent.session import Checkpoint, Session, SessionState
 from agent.settings import Settings
-from agent.store.history import History
 from agent.stt.hearing import hear
 from agent.turn_request import TurnRequest
-from executors.errors import Phrase, SaysoError
-from executors.journal import Journal
-from executors.workspace import Workspace
+from executors.errors import SaysoError
 
 logger = logging.getLogger(__name__)
 
 MAX_TURNS_AT_ONCE = 64
 KEPT_JOBS = 200
 KEPT_SESSIONS = 500
-
-STALE = Phrase(
-    "That change is no longer waiting, so nothing was done.",
-    "这个改动已经不在等待确认，所以什么都没做。",
-)
 
 
 class Busy(SaysoError):
@@ -46,20 +39,11 @@ class Busy(SaysoError):
 
 class Runtime:
     def __init__(self, settings: Settings, engines: Engines | None = None) -> None:
-        if settings.home.is_relative_to(settings.workspace):
-            raise SaysoError(
-                f"Sayso's own state ({settings.home}) would be inside the workspace. "
-                "Choose a narrower workspace, or set SAYSO_HOME to a folder outside it."
-            )
-        try:
-            self.workspace = Workspace(settings.workspace)
-            folder = state_folder(settings)
-            self.journal = Journal(self.workspace, folder, lock_file(settings))
-            self.history = History(history_file(settings))
-        except (OSError, sqlite3.Error) as error:
-            raise SaysoError(f"The workspace or SAYSO_HOME cannot be opened: {error}") from error
-        engines = engines or Engines.selected_by(settings)
-        self.services = Services(settings, self.workspace, self.journal, self.history, engines)
+        self.services = services = Services.open(settings, engines or Engines.selected_by(settings))
+        self.workspace, self.journal = services.workspace, services.journal
+        self.history, self.library = services.history, services.library
+        self.memories, self.desk = services.memories, services.desk
+        self.tasks = services.tasks
         self._lock = threading.Lock()
         self._sessions: OrderedDict[str, Session] = OrderedDict()
         self._jobs: OrderedDict[tuple[str, str], Job] = OrderedDict()
@@ -122,7 +106,16 @@ class Runtime:
         is_latest = self.latest_job(job.result.session_id) is job
         return is_latest and (not job.finished or bool(session and session.checkpoint))
 
+    def go_on(self, session_id: str, pending_id: str) -> Job | None:
+        """Approves a pending external step. That takes its time, and so is a turn of its own."""
+        asked = self.waiting(session_id)
+        if not (asked and asked.pending and asked.pending.id == pending_id and asked.pending.calls):
+            return None
+        return self.submit(TurnRequest(session_id, asked.user_text, approves=pending_id))
+
     def confirm(self, session_id: str, pending_id: str, *, approve: bool) -> TurnResult:
+        if approve and (going_on := self.go_on(session_id, pending_id)):
+            return going_on.wait()
         started = time.perf_counter()
         with self._session(session_id) as session:
             proposal = session.proposal
@@ -132,7 +125,7 @@ class Runtime:
                     session_id=session_id,
                     state="IDLE",
                     status="refused",
-                    answer_text=STALE.spoken_in(session.state.language),
+                    answer_text=approval.STALE.spoken_in(session.state.language),
                 )
             session.checkpoint = None
             if approve:
@@ -153,6 +146,8 @@ class Runtime:
         with self._session(session_id) as session:
             session.proposal = session.declined = session.checkpoint = None
             self.history.delete_session(session_id)
+            self.memories.forget_all_of(session_id)
+            self.tasks.store.delete_session(session_id)
         with self._lock:
             for key in [
                 key for key, job in self._jobs.items() if key[0] == session_id and job.finished
@@ -164,9 +159,9 @@ class Runtime:
             for job in self._jobs.values():
                 job.cancel()
         self._workers.shutdown()
-        self.history.close()
-        self.journal.close()
+        self.services.close()
 
+    @foreground()
     def _run(self, request: TurnRequest, job: Job) -> None:
         result = job.result.model_copy(update={"status": "failed", "state": "IDLE"})
         try:
@@ -181,14 +176,14 @@ class Runtime:
                 is_asked = bool(session.proposal and session.proposal.is_latest_question)
                 session.checkpoint = Checkpoint(request.turn_id, state, session.proposal, is_asked)
                 result = Turn(self.services, session, request, job).run()
-                if result.commit_id:
+                if result.commit_id or result.handoff_ticket:
                     session.checkpoint = None
                 job.mark("done")
                 result.marks_ms = dict(job.marks_ms)
-                result.state = "IDLE"
+                result.state = "TRANSFERRING" if result.handoff_ticket else "IDLE"
                 result.backends = job.backends
                 result.latency_ms = job.latency_ms | {"turn_total_ms": job.elapsed_ms}
-                if not request.plan_only:
+                if not (request.plan_only or request.documents_only):
                     self._store(session, result)
         except Exception as error:
             logger.exception("A turn could not be run")
@@ -203,13 +198,14 @@ class Runtime:
         session.state = SessionState.model_validate_json(before.state)
         session.proposal, session.declined = before.proposal, None
         self.history.delete_turn(session.id, turn_id)
+        self.memories.forget_all_of(session.id, turn_id)
         if before.proposal:
             before.proposal.is_latest_question = before.was_latest_question
             self.history.save(before.proposal.result)
 
     def _store(self, session: Session, result: TurnResult) -> None:
         try:
-            self.history.save(result)
+            self.services.keep(result)
             self.history.save_state(session.id, session.state.model_dump_json())
         except sqlite3.Error as error:  # the turn's result holds, and must still be reported
             logger.error("The turn could not be added to the history: %s", error)

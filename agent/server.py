@@ -53,6 +53,7 @@ def app_parts(runtime: Runtime) -> AppParts:
         notice.write_text(own_url())
         print(f"Sayso is at {own_url()}\nIts workspace is {runtime.workspace.root}", flush=True)
         runtime.engines.warm_up()
+        runtime.library.indexer.refresh()
         try:
             yield
         finally:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from agent.results import TurnResult
+from executors.action import Context
+from executors.chain import Chain
 from executors.plan import Memory, Step
 from executors.stage import Stage
 
@@ -19,6 +21,11 @@ class Question(BaseModel):
     parameter: str
     options: list[str]
 
+    @property
+    def is_an_offer(self) -> bool:
+        """The plan is whole, and waits for a "yes"."""
+        return not self.parameter
+
 
 class SessionState(BaseModel):
     """The part that is stored, so that "it" and an open question outlive the process."""
@@ -28,6 +35,14 @@ class SessionState(BaseModel):
     last_step: Step | None = None
     """What "the same for b.txt" repeats."""
     language: str = "en"
+    misses: int = 0
+    """In support mode, the turns in a row that got no answer."""
+    irritation: int = 0
+
+
+class Paused(NamedTuple):
+    chain: Chain
+    context: Context
 
 
 @dataclass
@@ -42,6 +57,8 @@ class Proposal:
     memory_after: Memory
     written: dict[str, str]
     is_latest_question: bool = True
+    paused: Paused | None = None
+    """The chain that goes on once the changes are committed."""
 
 
 class Checkpoint(NamedTuple):

@@ -1,5 +1,6 @@
 """Settings, from the environment and Sayso's own `.env`."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -39,6 +40,10 @@ def _split(value: Any) -> Any:
     return value
 
 
+def _json(value: Any) -> Any:
+    return json.loads(value) if isinstance(value, str) else value
+
+
 def _cores() -> int:
     return min(8, psutil.cpu_count(logical=False) or 2)
 
@@ -51,7 +56,7 @@ def _absolute(path: Path, info: ValidationInfo) -> Path:
 
 def _name_or_path(model: str, info: ValidationInfo) -> str:
     """`owner/model` is a hub name whatever the disk holds, so a folder is `./owner/model`."""
-    is_path = model.startswith((".", "~")) or model.lower().endswith(".gguf")
+    is_path = model.startswith((".", "~")) or model.lower().endswith((".gguf", ".onnx"))
     return str(_absolute(Path(model), info)) if is_path else model
 
 
@@ -86,6 +91,11 @@ def _url(url: str) -> str:
     return url.rstrip("/")
 
 
+def _secret_url(url: SecretStr) -> SecretStr:
+    _url(url.get_secret_value())
+    return url
+
+
 def _ollama_url(host: str) -> str:
     """Ollama's own variable may leave out the scheme, the host or the port."""
     if "://" in host:
@@ -112,12 +122,23 @@ class Settings(BaseModel, frozen=True, validate_default=True):
     llm: Annotated[tuple[ModelBackend, ...], Field(min_length=1), _LIST] = ("local",)
     tts: Annotated[tuple[VoiceBackend, ...], Field(min_length=1), _LIST] = ("local",)
     languages: Annotated[tuple[Language, ...], Field(min_length=1), _LIST] = ("en", "zh")
+    mode: Literal["assistant", "support"] = "assistant"
+    sensitive_topics: str = "refund,chargeback,contract,lawsuit,lawyer,退款,退钱,合同,起诉,律师"
+    webhook_url: Annotated[SecretStr, AfterValidator(_secret_url)] | None = None
+    mcp_config: Place | None = None
+    agent: str = ""
+    agent_env: str = ""
     planner: Literal["fast", "llm"] = "fast"
+    turn_detector: Literal["sayso", "silence", "smart-turn"] = "sayso"
+    smart_turn_model: Model = "pipecat-ai/smart-turn-v3"
+    vap_python: Path | None = None  # not resolved, since an environment's python is a link
+    vap_options: Annotated[dict[str, Any], BeforeValidator(_json)] = {}
     whisper_model: Model = "small"
     quick_whisper_model: Model = "base"
     voices: Annotated[str, AfterValidator(_voices)] = "en_US-ljspeech-medium,zh_CN-huayan-medium"
     local_model: Model = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
     planner_model: Model = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    reranker_model: Model = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
     transformers_model: Model = "openai/whisper-small"
     context_tokens: int = Field(default=4096, ge=4096, le=1_000_000)
     device: Literal["auto", "cpu"] = "auto"

@@ -36,6 +36,10 @@ class TurnRequest:
     steps: tuple[Step, ...] = ()
     """A ready plan, from a button; `text` then only labels the turn."""
     hands_free: HandsFree | None = None
+    approves: str = ""
+    """The id of a pending external step to go on with; `text` then only labels the turn."""
+    documents_only: bool = False
+    """The text is a question for the knowledge base, and the turn is not stored."""
 
     @property
     def was_spoken(self) -> bool:

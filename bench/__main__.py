@@ -64,6 +64,15 @@ def parser() -> argparse.ArgumentParser:
         help="for barge-in: holds manifest.jsonl with file, onset_s and label",
     )
 
+    knowledge = benchmark("knowledge", "retrieval, answers and refusals on a question set")
+    knowledge.add_argument("documents", type=Path, help="JSON Lines: doc_id, title, content, in_kb")
+    knowledge.add_argument(
+        "questions", type=Path, help="question, doc_id, answers, answerable, in_kb"
+    )
+    knowledge.add_argument(
+        "--passages", type=count, metavar="N", help="pad the index to N, for speed"
+    )
+
     interfaces = benchmark("interfaces", "the API, the command line and memory", samples=False)
     interfaces.add_argument("--runs", type=count, default=5, metavar="N", help="default 5")
     return cli

@@ -6,13 +6,14 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from executors.errors import NeedsInput, Phrase, Refused
 from executors.journal import Journal
 from executors.plan import IT, THEM, Memory
+from executors.reach import Reach, Source, Ticket
 from executors.stage import Stage, missing
 from executors.text_files import TextFile
 from executors.text_model import Message, TextModel
@@ -48,6 +49,8 @@ class Outcome:
     needs_approval: bool = True
     reply_if_asking: Phrase | None = None
     """Takes the place of a `reply` that is true only once the command is committed."""
+    sources: list[Source] = field(default_factory=list)
+    ticket: Ticket | None = None
 
 
 @dataclass
@@ -59,6 +62,7 @@ class Context:
     language: str
     memory: Memory
     conversation: list[Message]
+    reach: Reach
     show: Callable[[str], None] = lambda _text: None
     """Takes the step's output so far. Raises `Cancelled` once the turn is stopped."""
     renamed: dict[str, str] = field(default_factory=dict)
@@ -72,6 +76,12 @@ class Context:
     def read(self, path: str) -> TextFile:
         self.read_private |= self.stage.is_private(path)
         return self.stage.read_text(path)
+
+    def known_of_user(self, subject: str) -> str:
+        """What the user had Sayso remember that bears on a subject, to follow a request."""
+        facts = self.reach.long_memory.facts(subject[:500])[:3] if subject else []
+        told = "; ".join(fact.said[:300] for fact in facts)
+        return told and f"\n(I told you earlier: {told}.)"
 
     def folder(self, folder: str) -> str:
         if folder == IT and not self.memory.folder:
@@ -142,7 +152,7 @@ def matches(path: str, pattern: str) -> bool:
 class Action(BaseModel, extra="forbid", coerce_numbers_to_str=True):
     """The module's name is the intent, the docstring its description, the fields its parameters."""
 
-    effect: ClassVar[Literal["read", "staged"]]
+    effect: ClassVar[Literal["read", "staged", "external"]]
 
     @abstractmethod
     def run(self, context: Context) -> Outcome: ...
@@ -155,3 +165,24 @@ class Action(BaseModel, extra="forbid", coerce_numbers_to_str=True):
             for mark in parameter.metadata
             if isinstance(mark, Role)
         }
+
+
+class Call(BaseModel):
+    """An external step, as the user is asked about it."""
+
+    intent: str
+    summary: str
+    tool: str = ""
+    arguments: dict[str, Any]
+    note: str
+    is_trusted: bool = Field(default=False, exclude=True)
+
+
+class ExternalAction(Action):
+    """What it does is beyond the journal, so it has an approval of its own."""
+
+    effect = "external"
+
+    @abstractmethod
+    def prepare(self, context: Context) -> Call:
+        """Settles exactly what `run` will do, and does none of it."""

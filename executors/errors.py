@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from executors.plan import Step
+
 
 class Phrase(NamedTuple):
     en: str
@@ -24,6 +26,11 @@ class Refused(SaysoError):
     """The request was understood, and Sayso will not do it."""
 
 
+class NotFound(Refused):
+    def __init__(self, what: str) -> None:
+        super().__init__(f"There is no {what}.")
+
+
 class NeedsInput(SaysoError):
     """A question whose answer fills one parameter of one step."""
 
@@ -32,6 +39,24 @@ class NeedsInput(SaysoError):
         self.parameter = parameter
         self.options = list(options)
         self.step = 0
+
+
+class Offer(SaysoError):
+    """An answer that is no result. It may end in a question, to which a "yes" runs `step`."""
+
+    def __init__(self, *said: Phrase, step: Step | None = None, refuses: bool = False) -> None:
+        super().__init__(" ".join(it.en for it in said), "".join(it.zh for it in said))
+        self.lead = said[0]
+        self.step = step
+        self.refuses = refuses
+
+
+class StepFailed(SaysoError):
+    """A program or a tool ran, and says that it failed."""
+
+    def __init__(self, said: Phrase, output: str) -> None:
+        super().__init__(*said)
+        self.output = output
 
 
 class CutOff(SaysoError):

@@ -50,3 +50,13 @@ def inspect(workspace: Workspace, path: str) -> Fingerprint | None:
     if path and last not in workspace.listings.of(folder).is_folder:
         return None
     return fingerprint(workspace.root / path)
+
+
+def stamp_of(path: str | Path) -> str:
+    """Empty for what is gone or is no plain file. A link may lead anywhere, so none is followed."""
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return ""
+    is_plain = stat.S_ISREG(status.st_mode)
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" * is_plain

@@ -6,7 +6,12 @@ from collections import Counter
 
 from executors.text_model import most_tokens
 
-_SENTENCE = re.compile(r"\S.{0,400}?(?:[.!?](?=\s|$)|[。！？]|$)|\S.{0,400}", re.MULTILINE)
+# A full stop after an initial or a title, or before a lower-case word, ends no sentence.
+_STOP = r"(?<!\b[A-Z])(?<!\b[DMS][rst])(?<!\bMrs)\.|[!?]"
+_SENTENCE = re.compile(
+    rf"\S.{{0,800}}?(?:(?:{_STOP})[\"”')]?(?= +[^a-z\s]|\s*$)|[。！？][”」]?|$)|\S.{{0,800}}",
+    re.MULTILINE,
+)
 _TERM = re.compile(r"[A-Za-zÀ-ɏ\d]{3,}|[一-鿿]{2}")
 _CHINESE = re.compile(r"[一-鿿]")
 _MOST_CANDIDATES = 20_000
@@ -21,6 +26,10 @@ def sentences(text: str) -> list[str]:
     # A line break before a lower-case letter only wraps a sentence.
     unwrapped = re.sub(r"\n(?<=[^\n]{60}\n)(?=[a-z])", " ", text)
     return [found.strip() for found in _SENTENCE.findall(unwrapped)]
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    return [found.span() for found in _SENTENCE.finditer(text)]
 
 
 def terms(text: str) -> set[str]:

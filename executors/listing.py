@@ -99,16 +99,16 @@ class Listings:
             self._visible = found
             return [visible for _, _, visible in found.values()]
 
-    def is_private(self, path: str) -> bool:
-        """Whether a path is hidden or ignored, or inside a folder that is."""
+    def is_private(self, path: str, *, is_folder: bool = False) -> bool:
+        """Whether a path is hidden or ignored, or inside a folder that is. It need not exist."""
         names = path.split("/") if path else []
         rules: _Rules = ()
         for depth, name in enumerate(names):
             folder = "/".join(names[:depth])
             listing = self.of(folder)
             rules += self._rules_in(folder, listing)
-            is_folder = depth + 1 < len(names) or listing.is_folder.get(name, False)
-            inner = posixpath.join(folder, name) + "/" * is_folder
+            has_slash = is_folder or depth + 1 < len(names) or listing.is_folder.get(name, False)
+            inner = posixpath.join(folder, name) + "/" * has_slash
             if _HIDDEN.search(name) or _is_ignored(inner, rules):
                 return True
         return False

@@ -28,3 +28,5 @@ class Memory(BaseModel):
     output: str = ""
     output_name: str = ""
     """A fitting file name, should the output be saved without one."""
+    failure: str = ""
+    """The end of what the last run printed, if it failed."""

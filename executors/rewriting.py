@@ -19,6 +19,7 @@ _LEFT_OUT = re.compile(
     r"|existing code|as before|omitted|your code here|保持不变|其余.*不变|省略)|[ (]*unchanged)",
     re.IGNORECASE | re.MULTILINE,
 )
+ASKS_TO_FIX = re.compile(r"\b(?:fix|repair|mend|debug|error|bug|work|pass)|修|错", re.IGNORECASE)
 _ASKS_TO_ADD = re.compile(r"^\W*(?:add|insert|append|include)\b|加|插入", re.IGNORECASE)
 _ASKS_TO_DROP = re.compile(
     r"\b(?:remov|delet|drop|renam|replac|strip|merg|inlin|rid\b)|删|去掉|改名|重命名|合并",
@@ -32,7 +33,8 @@ _ASKS_TO_SHRINK = re.compile(
 _WHOLE_FILE_UP_TO_CHARACTERS = 600
 
 
-def rewrite(context: Context, file: TextFile, instruction: str) -> str:
+def rewrite(context: Context, file: TextFile, instruction: str, failure: str = "") -> str:
+    """`failure` is what a run of the file printed, for an instruction to mend it."""
     language = of_file(file.path)
     lines = file.lines
     start, end = _part_to_rewrite(file.text, instruction, language) or (0, len(lines))
@@ -41,6 +43,7 @@ def rewrite(context: Context, file: TextFile, instruction: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", old))])
     tag = language.tag if language else ""
     request = f"{fence}{tag}\n{old.rstrip()}\n{fence}\n\nChange: {instruction}"
+    request += failure and f"\nRunning it failed with:\n{failure}"
     prompt = Prompt.single(prompts.load("edit.txt"), request, 0)
     if len(old) > 8 * context.model.context_tokens or (
         (room := room_for_reply(context.model, prompt)) < (size := most_tokens(old))
@@ -52,7 +55,9 @@ def rewrite(context: Context, file: TextFile, instruction: str) -> str:
         )
     # A file that was already broken may stay so: the request may be about something else.
     checked_as = (
-        None if syntax_error(file.text, language) and "fix" not in instruction else language
+        None
+        if syntax_error(file.text, language) and not ASKS_TO_FIX.search(instruction)
+        else language
     )
 
     def whole(new: str) -> str:

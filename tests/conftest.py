@@ -1,5 +1,6 @@
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -39,7 +40,9 @@ def model():
 
 @pytest.fixture
 def runtime(settings, real_engines, model):
-    engines = Engines(real_engines.recogniser, real_engines.tagger, loaded("language model", model))
+    engines = replace(
+        real_engines, model=loaded("language model", model), voice=None, quick_recogniser=None
+    )
     runtime = Runtime(settings, engines)
     yield runtime
     runtime.close()

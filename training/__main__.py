@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
@@ -33,7 +34,7 @@ from training.workspaces import imagined_names
 HELD_OUT_ONE_IN = 40
 EXAMPLES_PER_GROUP = 1500
 ADAPTER_RATE, HEAD_RATE = 6e-4, 2.5e-3
-WEIGHTS = {"everyday": 12, "natural": 2}
+WEIGHTS = {"everyday": 12, "natural": 2, "knowledge": 3, "reach": 3}
 CALIBRATION_EXAMPLES = 4000
 MASKED_SHARE = 0.03
 IGNORED = -100
@@ -213,7 +214,9 @@ def main() -> None:
     precision = torch.bfloat16 if options.bfloat16 else torch.float32
     network = Network(options.base, options.layers, labels, precision)
     if options.start_from:
-        network.start_from(load_file(options.start_from))
+        with safe_open(options.start_from, "np") as earlier:
+            its_labels = Labels(**json.loads(earlier.metadata()["labels"]))
+        network.start_from(load_file(options.start_from), its_labels)
     network.to(device)
     groups = Groups(options.examples, options.batch_tokens, tokenizer, labels)
     fit(network, groups, labels, tokenizer.get_vocab()["<mask>"], device, options.pace)

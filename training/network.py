@@ -68,6 +68,7 @@ class Network(nn.Module):
     def __init__(self, base: str, layers: int, labels: Labels, precision: torch.dtype) -> None:
         super().__init__()
         self._precision = precision
+        self._labels = labels
         self.encoder = BertModel.from_pretrained(
             base,
             add_pooling_layer=False,
@@ -98,9 +99,21 @@ class Network(nn.Module):
             if parameter.requires_grad
         }
 
-    def start_from(self, learned: dict[str, NDArray[Any]]) -> None:
-        """Takes all that still fits; new labels leave the last layer to be learned afresh."""
+    def start_from(self, learned: dict[str, NDArray[Any]], labels: Labels) -> None:
+        """`labels` are those of the earlier weights. Only new ones are learned afresh."""
+        earlier = _rows(labels)
         for name, parameter in self.named_parameters():
-            value = learned.get(name.removeprefix("encoder."))
-            if value is not None and value.shape == parameter.shape:
-                parameter.data = torch.tensor(value, dtype=torch.float32)
+            if (value := learned.get(name.removeprefix("encoder."))) is None:
+                continue
+            tensor = torch.tensor(value, dtype=torch.float32)
+            if name.startswith("head.out."):
+                for label, row in _rows(self._labels).items():
+                    if label in earlier:
+                        parameter.data[row] = tensor[earlier[label]]
+            elif value.shape == parameter.shape:
+                parameter.data = tensor
+
+
+def _rows(labels: Labels) -> dict[str, slice]:
+    names = [*labels.intents, *(f"[{slot}]" for slot in labels.slots)]
+    return {name: slice(2 * at, 2 * at + 2) for at, name in enumerate(names)}

@@ -8,7 +8,9 @@ from agent.intent.fillers import Filler
 from agent.intent.frames import Part, Piece, assemble, expand, words
 from agent.intent.tagging import Clause
 
-NOT_ACTIONS = ("general_chat", "nothing", "unsupported", "amend", "again")
+NOT_ACTIONS = ("general_chat", "nothing", "unsupported", "amend", "again", "complaint")
+# These are seldom one step among several, so no compounds are made of them.
+_STANDALONE = ("recall", "forget", "handoff", "cancel_task", "task_status", "ask_knowledge")
 _LITERAL = re.compile(r"\[(name|to_name|save|in|to_folder|text|old|with|query|task):([^\]{(]*)\]")
 _CORRECTABLE = {"name": "new", "to_name": "new", "save": "new", "to_folder": "in", "in": "in"}
 _CORRECTABLE |= {"with": "with", "query": "query", "lang": "lang", "text": "old"}
@@ -45,7 +47,9 @@ class Requests:
             (" ", ",", ".") if language == "en" else ("", "，", "。")
         )
         single = [frame for frame in frames if " ;; " not in frame]
-        self._commands = [frame for frame in single if not frame.startswith(NOT_ACTIONS)]
+        self._commands = [
+            frame for frame in single if not frame.startswith(NOT_ACTIONS + _STANDALONE)
+        ]
         self._negations = [frame for frame in single if frame.startswith("nothing")]
         self._unsupported = [frame for frame in single if frame.startswith("unsupported")]
 

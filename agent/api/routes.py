@@ -14,17 +14,21 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agent.api.conversations import Conversations
+from agent.api.knowledge_routes import knowledge_routes
+from agent.api.task_routes import task_routes
+from agent.api.ticket_routes import ticket_routes
 from agent.audio.decoding import MAX_AUDIO_BYTES, BadAudio
 from agent.jobs import Job
 from agent.pipeline import MAX_TEXT_CHARACTERS
 from agent.places import workspace_key
-from agent.results import EVENT_STREAM, State, Transcript, TurnResult
+from agent.results import EVENT_STREAM, Finished, State, Transcript, TurnResult
 from agent.runtime import Busy, Runtime
 from agent.transcribing import transcribe_in_background
 from agent.turn_request import TurnRequest
-from executors.errors import SaysoError
+from executors.errors import NotFound, Refused, SaysoError
 
 MAX_JSON_BYTES = 16_000_000
+_STATUSES = {Busy: 429, BadAudio: 422, NotFound: 404, Refused: 409, SaysoError: 503}
 
 Id = Annotated[str, Field(min_length=1, max_length=128)]
 
@@ -137,10 +141,16 @@ def create_api(runtime: Runtime) -> FastAPI:
         transcribe_in_background(runtime, audio, job)
         return _respond(job, accept)
 
-    @api.post("/confirm")
-    def confirm(body: Confirmation) -> TurnResult:
-        """Commits or drops the pending change. A stale, repeated or foreign id does nothing."""
-        return runtime.confirm(body.session_id, body.id, approve=body.approve)
+    @api.post("/confirm", response_model=TurnResult)
+    def confirm(body: Confirmation, accept: Accept = "") -> Any:
+        """Approves or drops what is pending. A stale, repeated or foreign id does nothing."""
+        if body.approve and (job := runtime.go_on(body.session_id, body.id)):
+            return _respond(job, accept)
+        result = runtime.confirm(body.session_id, body.id, approve=body.approve)
+        lines = [f"{Finished(result=result).model_dump_json()}\n"]
+        return (
+            StreamingResponse(lines, media_type=EVENT_STREAM) if EVENT_STREAM in accept else result
+        )
 
     @api.post("/undo")
     def undo(body: UndoRequest) -> TurnResult:
@@ -163,9 +173,14 @@ def create_api(runtime: Runtime) -> FastAPI:
     async def converse(socket: WebSocket, session_id: Annotated[Id, Path()]) -> None:
         await conversations.serve(socket, session_id)
 
+    api.include_router(knowledge_routes(runtime))
+    api.include_router(ticket_routes(runtime))
+    if not runtime.services.is_support:
+        api.include_router(task_routes(runtime))
+
     @api.exception_handler(SaysoError)
     async def explain(_: Request, error: SaysoError) -> JSONResponse:
-        status = 429 if isinstance(error, Busy) else 422 if isinstance(error, BadAudio) else 503
+        status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
         return JSONResponse({"detail": str(error)}, status)
 
     @api.exception_handler(RequestValidationError)

@@ -1,6 +1,7 @@
 """Turns any audio file that FFmpeg knows into 16 kHz mono samples."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO
 
 import av
@@ -22,27 +23,33 @@ class BadAudio(SaysoError):
 
 
 def decode(file: IO[bytes]) -> Samples:
+    pcm = bytearray()
+    with frames_of(file) as frames:
+        for frame in _resampled(frames):
+            pcm += frame.to_ndarray().tobytes()
+            check_length(len(pcm) / 2 / SAMPLE_RATE)
+    return np.frombuffer(pcm, np.int16)
+
+
+@contextmanager
+def frames_of(file: IO[bytes]) -> Iterator[Iterator[av.AudioFrame]]:
     """Goes by the content alone; a file's name and extension are never consulted."""
     if not file.read(1):
         raise BadAudio("The audio file is empty. Record or upload it again.")
     file.seek(0)
-    pcm = bytearray()
     try:
         # With no protocol allowed, a playlist cannot make FFmpeg open other files or URLs.
         options = {"protocol_whitelist": "none"}
         with av.open(file, "r", options=options, metadata_errors="ignore") as container:
             if not container.streams.audio:
                 raise BadAudio("The file has no audio track.")
-            _check_length((container.duration or 0) / av.time_base)
-            for frame in _resampled(container):
-                pcm += frame.to_ndarray().tobytes()
-                _check_length(len(pcm) / 2 / SAMPLE_RATE)
+            check_length((container.duration or 0) / av.time_base)
+            yield _frames(container)
     except (av.FFmpegError, ValueError) as error:
         raise BadAudio(
             f"The file is not audio that can be read ({getattr(error, 'strerror', error)}). "
             "Use a format such as wav, mp3, m4a, ogg, flac or webm."
         ) from error
-    return np.frombuffer(pcm, np.int16)
 
 
 def to_floats(samples: Samples) -> NDArray[np.float32]:
@@ -59,14 +66,14 @@ def resampled(samples: Samples, rate: int, new_rate: int) -> Samples:
     return np.frombuffer(b"".join(frame.to_ndarray().tobytes() for frame in frames), np.int16)
 
 
-def _check_length(seconds: float) -> None:
+def check_length(seconds: float) -> None:
     if seconds > MAX_HOURS * 3600:
         raise BadAudio(f"The recording is longer than the limit of {MAX_HOURS} hours. Split it.")
 
 
-def _resampled(container: InputContainer) -> Iterator[av.AudioFrame]:
+def _resampled(frames: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame]:
     resampler, shape = av.AudioResampler("s16", "mono", SAMPLE_RATE), None
-    for frame in _frames(container):
+    for frame in frames:
         # Joined files change rate or channels midway, and a resampler takes only one shape.
         if shape != (shape := (frame.format.name, frame.layout.name, frame.sample_rate)):
             yield from resampler.resample(None)

@@ -83,6 +83,7 @@ def _checked(reply: httpx.Response) -> httpx.Response:
 class InProcess:
     def __init__(self, runtime: "Runtime") -> None:
         self._runtime = runtime
+        runtime.tasks.outlives_turns = False
 
     def turn(self, text: str, audio: IO[bytes] | None, **options: Any) -> Iterator[Event]:
         from agent.turn_request import TurnRequest

@@ -5,6 +5,8 @@ import importlib
 import sys
 from collections.abc import Sequence
 
+from agent.turn_end import DETECTORS
+
 
 def parser() -> argparse.ArgumentParser:
     cli = argparse.ArgumentParser(
@@ -44,6 +46,35 @@ def parser() -> argparse.ArgumentParser:
     history.add_argument(
         "--limit", type=int, default=20, metavar="N", help="default 20; -1 for all"
     )
+
+    kb = command("kb", "add documents to the knowledge base, list or remove them, or ask them")
+    kb.add_argument("action", choices=["add", "remove", "list", "ask"])
+    kb.add_argument("words", nargs="*", metavar="PATH|QUESTION")
+
+    tickets = command("tickets", "list and resolve the tickets that were filed for a person")
+    actions = ["list", "show", "resolve", "resend", "publish", "delete"]
+    tickets.add_argument("action", nargs="?", choices=actions, default="list")
+    tickets.add_argument("number", nargs="?", type=int, metavar="NUMBER")
+    tickets.add_argument("--answer", default="", metavar="TEXT", help="to resolve it with")
+    tickets.add_argument("--open", action="store_true", help="list only the open ones")
+
+    turns = command("turns", "measure turn detectors on labelled recordings")
+    turns.add_argument(
+        "action",
+        choices=["eval", "rescore", "smoke"],
+        help="run and score; score the stored timelines again; check repeatability and causality",
+    )
+    turns.add_argument(
+        "points", metavar="POINTS", help="CSV: file, decision_ms, may_reply, channel"
+    )
+    turns.add_argument("--out", metavar="DIR", help="the folder for the results")
+    turns.add_argument("--detector", action="append", choices=DETECTORS, help="may be repeated")
+    turns.add_argument("--condition", action="append", choices=["both", "user-only"])
+    turns.add_argument(
+        "--timeline", action="append", default=[], metavar="FILE", help="import scores"
+    )
+    turns.add_argument("--window", action="store_true", help="a diagnostic: reset for each point")
+    turns.add_argument("--seed", type=lambda text: abs(int(text)), default=0, metavar="N")
 
     models = command("models", "download and convert the selected models")
     models.add_argument("action", choices=["pull"])

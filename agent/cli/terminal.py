@@ -1,5 +1,6 @@
 """Shows turn results in a terminal, and asks for approval there."""
 
+import json
 import re
 import sys
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from agent.results import Event, Progressed, TurnResult
 from executors.preview import describe
 
 EXIT_CODES = {"done": 0, "needs_confirmation": 3, "needs_input": 3}
+_OUTSIDE = ("run_code", "use_tool")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -46,19 +48,31 @@ def conclude(
         print(result.model_dump_json())
     else:
         _show_result(result, streamed)
-    if pending := result.pending:
+    while pending := result.pending:
         can_ask, approved = sys.stdin.isatty() and not as_json, False
         try:
             approved = can_ask and _ask()
         finally:
             # Left waiting in a server, the change could ride along with a later `--yes`.
-            settled = connection.confirm(pending.id, approve=approved)
-        if can_ask:
-            result = settled
-            show(result.answer_text)
+            settled = _settled(connection, pending.id, approved=approved)
+        if not can_ask:
+            remedy = "approve in a terminal" + ", or pass --yes" * (not pending.calls)
+            print(f"Nothing was changed: {remedy}.", file=sys.stderr)
+            break
+        result = settled
+        if approved and pending.calls:
+            _show_result(result, "")
         else:
-            print("Nothing was changed: approve in a terminal, or pass --yes.", file=sys.stderr)
+            show(result.answer_text)
     return EXIT_CODES.get(result.status, 1)
+
+
+def _settled(connection: Connection, pending_id: str, *, approved: bool) -> TurnResult:
+    try:
+        return connection.confirm(pending_id, approve=approved)
+    except KeyboardInterrupt:
+        connection.interrupt()  # an approved program or tool may still be running
+        raise
 
 
 def _show_result(result: TurnResult, streamed: str) -> None:
@@ -67,13 +81,23 @@ def _show_result(result: TurnResult, streamed: str) -> None:
             print(f"{use.name} was passed over. {use.passed_over!r}", file=sys.stderr)
     for step in result.steps:
         is_shown = step.output in streamed or step.output in result.answer_text
-        if not is_shown and not (result.pending or result.changes):
+        if not is_shown and (step.intent in _OUTSIDE or not (result.pending or result.changes)):
             show(step.output.rstrip("\n"))
     for change in result.pending.changes if result.pending else []:
         heading = describe([change], done=False).spoken_in(result.language)
         show(f"{heading}\n{change.diff}".rstrip())
+    for call in result.pending.calls if result.pending else []:
+        given = json.dumps(call.arguments, ensure_ascii=False, indent=1)
+        show(f"{call.tool} {given}\n{call.note}".lstrip())
     if result.answer_text not in streamed:
         show(result.answer_text)
+    show_sources(result)
+
+
+def show_sources(result: TurnResult) -> None:
+    for source in result.sources:
+        if source.quote:
+            show(f"Source: {source.title} ({source.doc_id}), score {source.score:.2f}")
 
 
 def _ask() -> bool:

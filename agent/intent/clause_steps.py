@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from agent.intent.joining import join
-from agent.intent.reading import UNSAID, Kind
+from agent.intent.reading import UNSAID, Kind, chat
 from agent.intent.said import Said
 from agent.intent.script import plain
 from agent.intent.spoken_names import has_extension, written
@@ -136,6 +136,39 @@ def _general_chat(said: Said) -> Drafts:
     yield {"message": said.whole}
 
 
+def _ask_knowledge(said: Said) -> Drafts:
+    yield {"question": said.whole, "path": said["name"]}
+
+
+def _remember(said: Said) -> Drafts:
+    yield {"fact": said.stretch("text")}
+
+
+def _recall(said: Said) -> Drafts:
+    yield {"question": said.whole}
+
+
+def _forget(said: Said) -> Drafts:
+    yield {"fact": said.stretch("text"), "everything": bool(said["all"] and not said["text"])}
+
+
+def _run_code(said: Said) -> Drafts:
+    for path in said.paths() if said["name"] or not said["tests"] else [""]:
+        yield {"path": path, "tests": bool(said["tests"]), "arguments": said.stretch("arguments")}
+
+
+def _use_tool(said: Said) -> Drafts:
+    yield {"request": said.whole}
+
+
+def _delegate_task(said: Said) -> Drafts:
+    yield {"task": said.stretch("task")}
+
+
+def _without_parameters(said: Said) -> Drafts:
+    yield {}
+
+
 def _amend(said: Said) -> Drafts:
     yield {"path": said["name"] or said["to_name"], "folder": said["in"] or said["to_folder"]}
 
@@ -167,6 +200,16 @@ _BUILDERS: dict[str, Callable[[Said], Drafts]] = {
     "delete_file": _delete_file,
     "undo": _undo,
     "general_chat": _general_chat,
+    "ask_knowledge": _ask_knowledge,
+    "remember": _remember,
+    "recall": _recall,
+    "forget": _forget,
+    "handoff": _without_parameters,
+    "run_code": _run_code,
+    "use_tool": _use_tool,
+    "delegate_task": _delegate_task,
+    "cancel_task": _without_parameters,
+    "task_status": _without_parameters,
     "amend": _amend,
     "again": _again,
 }
@@ -177,14 +220,18 @@ def steps_of(text: str, clauses: list[Clause]) -> tuple[Kind, list[Step]]:
     intents = {clause.intent for clause in clauses}
     if "unsupported" in intents:  # doing only the rest would be half a plan
         return "unsupported", []
-    if intents <= {"general_chat"}:
-        return "steps", [Step(intent="general_chat", parameters={"message": text})]
+    if intents <= {"general_chat", "complaint"}:
+        return "complaint" if "complaint" in intents else "steps", [chat(text)]
+    if "handoff" in intents:
+        return "steps", [Step(intent="handoff")]
     steps: list[Step] = []
     antecedent = IT
     for clause in clauses:
         said = Said(text, clause)
         said.antecedent, antecedent = antecedent, IT
         said.original = steps[0].parameters.get("path", IT) if steps else IT
+        if said.intent == "complaint":
+            continue
         if said.intent == "nothing":
             antecedent = said["name"] or IT
             continue

@@ -41,7 +41,7 @@ def _commonest(language: str) -> list[Example]:
             text, clauses = assemble(expand(frame, fill, random), " " * (language == "en"))
             kind, steps = steps_of(text, clauses)
             has_aside = len(clauses) > 1 and "general_chat" in frame
-            if kind not in ("amend", "again", "unclear") and not has_aside:
+            if kind not in ("amend", "again", "unclear", "complaint") and not has_aside:
                 steps = steps or [Step(intent=kind)]
                 shape = tuple((step.intent, *sorted(step.parameters)) for step in steps)
                 shapes[shape].append((text, steps))

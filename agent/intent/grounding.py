@@ -10,6 +10,7 @@ from agent.intent.misheard import as_written_in
 from agent.intent.reading import UNSAID
 from agent.intent.script import plain
 from agent.intent.spoken_names import has_extension, is_literal, written
+from agent.intent.vocabulary import with_digits
 from executors import languages
 from executors.action import Role
 from executors.actions import registry
@@ -25,6 +26,7 @@ MOST_OPTIONS = 5
 
 _MAKES_A_FILE = re.compile(r"\b(?:create|new|save|write|generate|file (?:called|named))\b|[建存写]")
 _A_DEFINITION = re.compile(r"(?:an?|another) (?:\w+ )?(?:function|class)\b")
+_SPOKEN_NAME = re.compile(r"\b\w+ dot \w+\b", re.ASCII)
 # Unless the workspace has a folder of that very name.
 _THE_WORKSPACE = re.compile(r"(?:the_)?(?:workspace|current|here)|工作区|当前")
 _ELSEWHERE = re.compile(
@@ -65,7 +67,7 @@ class Grounding:
                 question.step = index
                 raise
             step = self._with_words_as_written(self._sort_out_destination(step))
-            steps[index] = step = _as_edit_of_code(step)
+            steps[index] = step = _as_edit_of_code(self._with_arguments_as_written(step))
             self._note_what_it_makes(step, roles)
 
     def _is_about_existing_code(self, step: Step, request: str) -> bool:
@@ -178,6 +180,13 @@ class Grounding:
                 words = step.parameters[parameter]
                 if not _holds(file, words) and (meant := as_written_in(file.text, words)):
                     step, self.guessed = step.having(**{parameter: meant}), True
+        return step
+
+    def _with_arguments_as_written(self, step: Step) -> Step:
+        if step.intent == "delegate_task" and (task := step.parameters.get("task")):
+            return step.having(task=_SPOKEN_NAME.sub(lambda name: written(name[0]), task))
+        if words := step.parameters.get("arguments"):
+            return step.having(arguments=with_digits(words))
         return step
 
     def _note_what_it_makes(self, step: Step, roles: dict[str, Role]) -> None:

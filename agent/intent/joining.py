@@ -1,6 +1,8 @@
 """Joins the steps of neighbouring clauses where the two are a single act."""
 
-from executors.plan import IT, Step
+from executors.plan import IT, THEM, Step
+
+_GIVE_TEXT = ("summarize_text", "ask_knowledge", "use_tool", "run_code")
 
 
 def repeated(step: Step, path: str) -> Step:
@@ -48,7 +50,14 @@ def join(steps: list[Step], step: Step) -> None:
         steps[-1] = Step(intent=step.intent, parameters=content | place)
     elif refers and last.intent == "edit_file" and "old" in old and "new" not in old:
         steps.append(Step(intent=step.intent, parameters=place | {"content": old["old"]}))
-    elif refers and last.intent == "summarize_text":  # Mandarin and terse English drop the "it"
+    elif refers and last.intent in _GIVE_TEXT:  # Mandarin and terse English drop the "it"
         steps.append(step.having(from_previous=True))
+    elif (
+        step.intent == "summarize_text"
+        and last.intent == "use_tool"
+        and new.get("path", IT) in (IT, THEM)
+        and "text" not in new
+    ):
+        steps.append(Step(intent=step.intent, parameters={"from_previous": True}))
     else:
         steps.append(step)

@@ -15,6 +15,7 @@ from executors.errors import SaysoError
 from executors.text_model import TextModel
 
 SURE_FROM = 0.7
+PLAIN_FROM = 0.9
 WORTH_SHOWING_FROM = 0.1
 # Without a word about files, a doubtful change is likelier meant for some other assistant.
 WORTH_PROPOSING_FROM = 0.45
@@ -24,6 +25,12 @@ _ABOUT_FILES = re.compile(
     r"|文件|目录|函数|点 ?[a-z]",
     re.IGNORECASE | re.ASCII,
 )
+_QUESTION = re.compile(
+    r"[?？]\s*$|^\W*(?:\w+\W+)?(?:wh(?:at|o|om|ose|en|ere|y|ich)|how|is|are|was|were|do|does|did|"
+    r"can|may|explain|describe|tell me)\b|什么|哪|吗|呢|多[少久长大]|如何|怎[么样]|谁|几|是否|介绍",
+    re.IGNORECASE,
+)
+_LONGEST_QUESTION = 500
 
 
 def fast_reading(text: str, names: Names, engines: Engines, job: Job) -> Reading:
@@ -46,6 +53,8 @@ def read_request(
     if llm_only:
         return llm_planner.plan(text, model, earlier())
     reading = fast_reading(text, names, engines, job)
+    if reading.kind == "complaint":  # only support mode acts on one
+        reading.kind = "steps"
     if reading.sure:
         return reading
     if engines.model.state == "ready" and model.capable:
@@ -63,7 +72,21 @@ def read_request(
 
 def _is_worth_showing(reading: Reading, *, is_about_files: bool) -> bool:
     intents = [step.intent for step in reading.steps] if reading.kind == "steps" else []
-    changes = any(registry()[intent].effect != "read" for intent in intents)
+    changes = any(registry()[intent].effect == "staged" for intent in intents)
     if changes and "write_code" not in intents and not is_about_files:
         return reading.confidence >= WORTH_PROPOSING_FROM
-    return reading.confidence >= WORTH_SHOWING_FROM or intents == ["general_chat"]
+    return reading.confidence >= WORTH_SHOWING_FROM or intents in (["general_chat"], ["use_tool"])
+
+
+def may_be_for_documents(text: str, reading: Reading) -> bool:
+    """Whether it is a question that is no sure command, and that the documents could cover."""
+    is_open = [step.intent for step in reading.steps] in ([], ["general_chat"], ["use_tool"])
+    is_command = reading.sure and (reading.kind == "nothing" or not is_open)
+    return not is_command and len(text) <= _LONGEST_QUESTION and bool(_QUESTION.search(text))
+
+
+def may_be_mere_talk(reading: Reading) -> bool:
+    """ "Write to the landlord" can ask for a tool or for prose. Without tools, it is the prose."""
+    return [step.intent for step in reading.steps] == [
+        "use_tool"
+    ] and reading.confidence < PLAIN_FROM

@@ -8,7 +8,7 @@ from executors.plan import Step
 UNSAID = "$unsaid"
 """A replacement that was called for but not given. Left empty, it would mean a removal."""
 
-Kind = Literal["steps", "amend", "again", "nothing", "unsupported", "unclear"]
+Kind = Literal["steps", "amend", "again", "nothing", "unsupported", "unclear", "complaint"]
 
 
 @dataclass

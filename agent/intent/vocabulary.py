@@ -65,3 +65,10 @@ def number_in(words: str) -> int | None:
         tens, ten, ones = chinese[0].rpartition("十")
         return sign * (10 * _CHINESE_DIGITS.get(tens, 1) * bool(ten) + _CHINESE_DIGITS.get(ones, 0))
     return -1 if sign < 0 else 1 if re.search("首|前者|开头", words) else None
+
+
+def with_digits(words: str) -> str:
+    tens = "twenty|thirty|fifty"
+    english = rf"\b(?:(?:{tens})[ -])?(?:{'|'.join(_CARDINALS)}|fifteen|{tens})\b"
+    spelled = rf"{english}|^[一二两三四五六七八九十]+(?=\W*$)"
+    return re.sub(spelled, lambda number: str(number_in(number[0])), words, flags=re.IGNORECASE)

@@ -17,12 +17,14 @@ from agent.live.echo import EchoGuard
 from agent.live.listener import Listener, Progress
 from agent.live.phrases import after_wake_words, phrase
 from agent.live.speaker import Speaker
-from agent.live.turn_end import LONGEST_PAUSE_SECONDS, PlanDetector
+from agent.live.task_news import TaskNews
 from agent.live.understanding import Mode, Situation, Understander
 from agent.live.utterances import Score, Utterance, Utterances
 from agent.results import State, Transcript
 from agent.runtime import Runtime
 from agent.tts import wording
+from agent.turn_end import detector
+from agent.turn_end.protocol import LONGEST_PAUSE_SECONDS
 from agent.turn_request import HandsFree, TurnRequest
 from executors.errors import Phrase, SaysoError
 
@@ -53,11 +55,13 @@ class Conversation:
         self._language = runtime.state(session_id).language
         self._echo = EchoGuard()
         self._utterances = Utterances(score or SpeechScorer().feed, self._echo)
-        understander = Understander(runtime, session_id, PlanDetector())
+        own_detector = detector(runtime.settings.turn_detector, runtime.settings, runtime.engines)
+        understander = Understander(runtime, session_id, own_detector)
         self._listener = Listener(self._utterances, understander, self._situation, background)
         self._speaker = Speaker(runtime, session_id, self._echo, background, self.outbox.append)
         self._dictation: Dictation | None = None
         self._extendable: _Extendable | None = None
+        self._task_news = TaskNews(runtime.tasks, session_id)
         self._is_closed = False
         self._announced: tuple[State, Mode] | None = None
 
@@ -94,6 +98,10 @@ class Conversation:
                 (self._take_turn if progress.is_turn_over else self._show_words)(progress)
         except SaysoError as error:
             self._tell("error", message=error.phrase.spoken_in(self._language))
+        self.outbox += self._task_news.events()
+        if (self.state, self._mode) == ("IDLE", "commands") and (news := self._task_news.take()):
+            self._speaker.asked = None  # a "yes" after it would be no answer to an earlier question
+            self._say(news)
         self._speaker.hold(paused=self.state == "LISTENING")
         self._speaker.advance(now)
         if self._announced != (self.state, self._mode):

@@ -75,13 +75,15 @@ class Listener:
             waiting.popleft()
         understanding, is_news = work.future.result(), work.finished is None
         work.finished = now if work.finished is None else work.finished
-        left = 0 if utterance.is_closed else understanding.silence_needed - silence
+        silence = np.inf if utterance.is_closed else silence
         is_over = False
         if not work.is_whole or work.voiced_frames != utterance.voiced_frames:
             self._draft_if_due(utterance, work.voiced_frames, is_paused)
-        elif not understanding.is_final and left <= _CHECK_AHEAD_SECONDS:
+        elif not understanding.is_final and understanding.is_over_after(
+            silence + _CHECK_AHEAD_SECONDS
+        ):
             self._start(utterance, is_paused, understanding)
-        elif is_over := understanding.is_final and left <= 0:
+        elif is_over := understanding.is_final and understanding.is_over_after(silence):
             waiting.popleft()
         moments = {
             "vad_done": min(work.finished, utterance.last_voiced + PAUSE_FROM_SECONDS),

@@ -7,23 +7,24 @@ import numpy as np
 
 from agent.audio.decoding import SAMPLE_RATE, Samples
 from agent.intent.answers import verdict
-from agent.intent.hints import hints_for
-from agent.intent.mentions import names_in
 from agent.intent.planner import fast_reading
 from agent.intent.reading import Reading
 from agent.jobs import Job
 from agent.live import dictation
 from agent.live.phrases import after_wake_words, phrase
-from agent.live.turn_end import DOUBTFUL_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS, Pause, TurnDetector
 from agent.results import Transcript
 from agent.runtime import Runtime
 from agent.stt.hearing import hear
+from agent.turn_end.protocol import LONGEST_PAUSE_SECONDS, Ending, Pause, TurnDetector, after
 from executors.actions import registry
 
 Mode = Literal["commands", "dictation", "asleep"]
 
 # "Yes, but…" has a pause in it, and must not approve.
 PAUSE_AFTER_YES_SECONDS = 0.35
+DOUBTFUL_PAUSE_SECONDS = 0.6
+# Cutting a speaker off is worse than keeping them waiting, so even odds are not enough.
+REPLIES_FROM = 0.7
 
 _LONGEST_PHRASE_SAMPLES = int(2.5 * SAMPLE_RATE)
 _WAKE_SAMPLES = 5 * SAMPLE_RATE
@@ -46,9 +47,14 @@ class Understanding:
     extends: bool
     job: Job
     """Holds the timings and the backends."""
-    silence_needed: float = 0
+    ending: Ending = after(0)  # noqa: RUF009
     is_final: bool = True
     """False while the selected recogniser has yet to hear it."""
+
+    def is_over_after(self, silence_seconds: float) -> bool:
+        return (
+            silence_seconds >= LONGEST_PAUSE_SECONDS or self.ending(silence_seconds) > REPLIES_FROM
+        )
 
 
 class Understander:
@@ -71,7 +77,7 @@ class Understander:
             heard = self._heard(speech[:_WAKE_SAMPLES], ["Sayso"], situation.job, quick=True)
             # What follows the wake words is a command like any other.
             is_final = not after_wake_words(heard.transcript.text)
-            return replace(heard, silence_needed=DOUBTFUL_PAUSE_SECONDS, is_final=is_final)
+            return replace(heard, ending=after(DOUBTFUL_PAUSE_SECONDS), is_final=is_final)
         if situation.earlier is not None and len(speech) < _LONGEST_PHRASE_SAMPLES:
             alone = self._heard(speech, [], Job("", ""), quick=True).transcript.text
             if not alone or phrase(alone) or verdict(alone):
@@ -85,10 +91,10 @@ class Understander:
     def _understood(self, speech: Samples, situation: Situation, *, quick: bool) -> Understanding:
         runtime, hints = self._runtime, ["Sayso"] * (situation.mode == "asleep")
         if situation.mode != "dictation":
-            hints += hints_for(runtime.state(self._session_id), runtime.workspace)
+            hints += runtime.services.hints(runtime.state(self._session_id))
         heard = self._heard(_joined(speech, situation), hints, situation.job, quick=quick)
-        wait = self._silence_needed(heard, situation)
-        return replace(heard, extends=situation.earlier is not None, silence_needed=wait)
+        ending = self._ending(heard, situation)
+        return replace(heard, extends=situation.earlier is not None, ending=ending)
 
     def _heard(self, speech: Samples, hints: list[str], job: Job, *, quick: bool) -> Understanding:
         engines = self._runtime.engines
@@ -98,20 +104,20 @@ class Understander:
         transcript = hear(speech, engine.get(job), self._runtime.settings.languages, hints, job)
         return Understanding(transcript, speech, False, job, is_final=engine is engines.recogniser)
 
-    def _silence_needed(self, heard: Understanding, situation: Situation) -> float:
+    def _ending(self, heard: Understanding, situation: Situation) -> Ending:
         runtime, text = self._runtime, heard.transcript.text
         if situation.mode == "dictation":
-            return DOUBTFUL_PAUSE_SECONDS
+            return after(DOUBTFUL_PAUSE_SECONDS)
         if not text or verdict(text) or phrase(text):
-            return PAUSE_AFTER_YES_SECONDS if verdict(text) == "yes" else 0
+            return after(PAUSE_AFTER_YES_SECONDS if verdict(text) == "yes" else 0)
         if (name := dictation.asked_for(text)) is not None:
-            return 0 if name else LONGEST_PAUSE_SECONDS
-        names = names_in(runtime.workspace.listings)
-        reading = fast_reading(text, names, runtime.engines, heard.job)
+            return after(0 if name else LONGEST_PAUSE_SECONDS)
+        reading = fast_reading(text, runtime.services.names(), runtime.engines, heard.job)
         if not situation.confirm and _changes_files(reading):
-            return LONGEST_PAUSE_SECONDS  # once it is committed, it cannot be extended
-        is_an_answer = bool(runtime.state(self._session_id).question)
-        return self._detector.silence_needed(Pause(heard.speech, text, reading, is_an_answer))
+            return after(LONGEST_PAUSE_SECONDS)  # once it is committed, it cannot be extended
+        question = runtime.state(self._session_id).question
+        is_an_answer = bool(question and not question.is_an_offer)
+        return self._detector.judge(Pause(heard.speech, text, reading, is_an_answer))
 
 
 def _joined(speech: Samples, situation: Situation) -> Samples:

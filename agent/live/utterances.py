@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from agent.audio.decoding import Samples
 from agent.audio.vad import FRAME_SAMPLES, FRAME_SECONDS, SPEECH_ENDS_BELOW, SPEECH_STARTS_ABOVE
 from agent.live.echo import EchoGuard
-from agent.live.turn_end import LONGEST_PAUSE_SECONDS
+from agent.turn_end.protocol import LONGEST_PAUSE_SECONDS
 
 LONGEST_UTTERANCE_SECONDS = 60
 PRE_ROLL_FRAMES = 16  # a softly begun word scores low for a while

@@ -13,12 +13,15 @@ from executors.errors import SaysoError
 
 
 class Checkpoint:
-    def __init__(self, folder: Path, model_type: str) -> None:
+    def __init__(self, folder: Path, model_type: str, prefix: str = "") -> None:
+        """Tensors whose names start with `prefix` go by the rest of their name."""
         self.folder = folder
-        self._files: dict[str, Path] = {}
+        self._files: dict[str, tuple[Path, str]] = {}
         for file in folder.glob("*.safetensors"):
             with safe_open(file, "np") as weights:
-                self._files |= dict.fromkeys(weights.keys(), file)
+                self._files |= {
+                    key.removeprefix(prefix): (file, key) for key in list(weights.keys())
+                }
         if not self._files:
             raise SaysoError(f"{folder} holds no safetensors weights.")
         self.config = self.json("config.json")
@@ -36,8 +39,9 @@ class Checkpoint:
 
     def __getitem__(self, name: str) -> NDArray[np.float32]:
         # Opened per tensor, so that a large file's pages do not pile up in memory.
-        with safe_open(self._files[name], "np") as weights:
-            return np.asarray(weights.get_tensor(name), np.float32)
+        file, key = self._files[name]
+        with safe_open(file, "np") as weights:
+            return np.asarray(weights.get_tensor(key), np.float32)
 
     def vocabulary(self) -> list[str]:
         from tokenizers import Tokenizer

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from ctranslate2.specs import WhisperSpec, common_spec, transformer_spec
 from numpy.typing import NDArray
+from safetensors.numpy import save_file
 
 from agent.models.checkpoint import Checkpoint
 
@@ -88,7 +89,24 @@ def convert_bert(
     source: Path, target: Path, adapters: Mapping[str, NDArray[Any]], layers: int | None = None
 ) -> None:
     """`adapters` holds low-rank updates, NAME.up and NAME.down, which are merged in."""
-    weights = Checkpoint(source, "bert")
+    _convert_encoder(Checkpoint(source, "bert"), target, adapters, layers)
+
+
+def convert_reranker(source: Path, target: Path) -> None:
+    """An XLM-R cross-encoder. CTranslate2 runs its encoder, and NumPy the head."""
+    weights = Checkpoint(source, "xlm-roberta", prefix="roberta.")
+    _convert_encoder(weights, target, {}, first_position=weights.config["pad_token_id"] + 1)
+    names = (f"{layer}.{part}" for layer in ("dense", "out_proj") for part in ("weight", "bias"))
+    save_file({name: weights[f"classifier.{name}"] for name in names}, target / "head.safetensors")
+
+
+def _convert_encoder(
+    weights: Checkpoint,
+    target: Path,
+    adapters: Mapping[str, NDArray[Any]],
+    layers: int | None = None,
+    first_position: int = 0,
+) -> None:
     fill, config = _Filler(weights, adapters), weights.config
     encoder = transformer_spec.TransformerEncoderSpec(
         layers or config["num_hidden_layers"],
@@ -101,7 +119,7 @@ def convert_bert(
     encoder.embeddings[0].weight = weights["embeddings.word_embeddings.weight"]
     # Every token has type 0, so that vector folds into the positions.
     encoder.position_encodings.encodings = (
-        weights["embeddings.position_embeddings.weight"]
+        weights["embeddings.position_embeddings.weight"][first_position:]
         + weights["embeddings.token_type_embeddings.weight"][0]
     )
     fill.norm(encoder.layernorm_embedding, "embeddings.LayerNorm")

@@ -7,11 +7,13 @@ import numpy as np
 
 from agent.audio.decoding import Samples, decode
 from agent.audio.vad import speech_pieces
+from agent.foreground import foreground
 from agent.jobs import Job
 from agent.results import Transcript
 from agent.stt.protocol import Recogniser
 
 
+@foreground()
 def hear(
     audio: IO[bytes] | Samples,
     recogniser: Recogniser,

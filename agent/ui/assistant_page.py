@@ -70,6 +70,10 @@ def _upload(visit: Visit) -> None:
 
 
 def _welcome(visit: Visit) -> None:
+    if visit.runtime.services.is_support:
+        advice = "Answers come from the knowledge base. You can ask for a person at any time."
+        show("welcome", tag("h1", "", "What would you like to know?"), tag("p", "", advice))
+        return
     show(
         "welcome",
         tag("h1", "", "Say what you want done with your files."),

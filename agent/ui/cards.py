@@ -130,7 +130,7 @@ def _planned(step: Step) -> Html:
     rows = (
         tag(part, "", words)
         for name, value in step.parameters.items()
-        if value and name != "commit_id"
+        if value and name not in ("commit_id", "agreed")
         for part, words in (("dt", name.replace("_", " ")), ("dd", _readable(value)))
     )
     return tag("div", "", badge(_name(step), "accent"), tag("dl", "", *rows))

@@ -1,8 +1,10 @@
-"""Changes and their diffs."""
+"""Changes with their diffs, and calls with their arguments."""
 
+import json
 from collections.abc import Sequence
 
 from agent.ui.text import Html, Tone, badge, counted, show, tag
+from executors.action import Call
 from executors.preview import Change
 
 _TONES: dict[str, Tone] = {"create": "good", "edit": "warn", "delete": "bad"}
@@ -14,6 +16,27 @@ def show_changes(changes: Sequence[Change]) -> None:
     """One element however many there are, so that none has to be left out."""
     is_open = len(changes) <= _MOST_OPEN
     show("changes", *(_change(change, is_open) for change in changes))
+
+
+def show_calls(calls: Sequence[Call]) -> None:
+    """Every argument whole, since that is what is approved."""
+    for call in calls:
+        heading = badge(call.intent.replace("_", " "), "warn"), tag("span", "path", call.tool)
+        rows = (
+            tag(
+                "div",
+                "",
+                tag("b", "", f"{name}: "),
+                it if isinstance(it, str) else json.dumps(it, ensure_ascii=False),
+            )
+            for name, it in call.arguments.items()
+        )
+        body = (
+            tag("div", "heading", *heading),
+            tag("div", "diff", *rows),
+            tag("div", "heading note", call.note),
+        )
+        show("changes", tag("div", "change", *body))
 
 
 def _change(change: Change, is_open: bool) -> Html:

@@ -1,6 +1,5 @@
 """Earlier turns and sessions: browse, search, reopen, export and delete."""
 
-import time
 from functools import partial
 
 import streamlit as st
@@ -8,7 +7,7 @@ import streamlit as st
 from agent.store.history import PastTurn
 from agent.ui.cards import Cards
 from agent.ui.result_card import status_badge
-from agent.ui.text import clipped, counted, show, tag
+from agent.ui.text import clipped, counted, moment, show, tag
 from agent.ui.visit import Visit, open_session
 
 PAGE_TURNS = 20
@@ -19,7 +18,7 @@ def history_page(visit: Visit) -> None:
     history = visit.runtime.history
     names = {visit.session_id: "This session", _ALL: "All sessions"}
     for past in history.sessions():
-        name = f"{_when(past.updated)} · {clipped(past.title, 40)} · {counted(past.turns, 'turn')}"
+        name = f"{moment(past.updated)} · {clipped(past.title, 40)} · {counted(past.turns, 'turn')}"
         # A select box tells its options apart by their words.
         names.setdefault(past.id, f"{name} · {past.id}" if name in names.values() else name)
     left, right = st.columns(2)
@@ -56,7 +55,7 @@ def _session_buttons(visit: Visit, session_id: str) -> None:
         st.button("Continue this session", on_click=open_session, args=[session_id])
     job = visit.runtime.latest_job(session_id)
     with st.popover("Delete", icon=":material/delete:", key=f"delete-{session_id}"):
-        st.write("This erases the session's turns for good. Your files stay as they are.")
+        st.write("This erases its turns, and what is remembered of them. Your files stay.")
         st.button(
             "Delete this session",
             key=f"erase-{session_id}",
@@ -85,7 +84,7 @@ def _turn(visit: Visit, turn: PastTurn) -> None:
                 "div",
                 "note",
                 status_badge(visit, result),
-                f" {_when(turn.created)} · {clipped(result.answer_text, 200)}",
+                f" {moment(turn.created)} · {clipped(result.answer_text, 200)}",
             ),
         )
         st.button(
@@ -96,7 +95,3 @@ def _turn(visit: Visit, turn: PastTurn) -> None:
         )
     if is_open:
         Cards(visit, result).show()
-
-
-def _when(seconds: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))

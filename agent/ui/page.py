@@ -11,11 +11,15 @@ from agent.ui.backends import backend_choice
 from agent.ui.files_page import files_page
 from agent.ui.hands_free import hands_free
 from agent.ui.history_page import history_page
+from agent.ui.knowledge_page import knowledge_page
 from agent.ui.model_status import model_status
 from agent.ui.pending import confirm_switch, pending_panel
 from agent.ui.read_aloud import read_aloud_switch
 from agent.ui.settings_page import settings_page
+from agent.ui.tasks_panel import tasks_panel
 from agent.ui.theme import apply_theme
+from agent.ui.tickets_page import tickets_page
+from agent.ui.turn_lab_page import turn_lab_page
 from agent.ui.visit import ASSISTANT, VIEW, Visit, open_session
 
 _WATCH_SECONDS = 0.5
@@ -30,9 +34,12 @@ def show_page(runtime: Runtime) -> None:
     apply_theme()
     visit = Visit(runtime)
     with st.sidebar:
-        with st.container():
-            pending_panel(visit, "sidebar")
-        confirm_switch()
+        if not runtime.services.is_support:
+            with st.container():
+                pending_panel(visit, "sidebar")
+            with st.container(key="tasks"):
+                tasks_panel(runtime.tasks)
+            confirm_switch()
         read_aloud_switch()
         backends = st.expander("Speech and language models", icon=":material/tune:")
         st.button("New session", icon=":material/add:", on_click=open_session, width="stretch")
@@ -40,8 +47,13 @@ def show_page(runtime: Runtime) -> None:
         ASSISTANT: lambda: assistant_page(visit),
         "History": lambda: history_page(visit),
         "Files": lambda: files_page(runtime.workspace),
+        "Knowledge": lambda: knowledge_page(runtime),
+        "Tickets": lambda: tickets_page(runtime),
+        "Turn lab": turn_lab_page,
         "Settings": lambda: settings_page(runtime),
     }
+    if runtime.services.is_support:
+        del views["Files"], views["Turn lab"]
     # Containers that are always there keep the recorder in its place, and so keep it recording.
     with st.container(key="models"):
         model_status(runtime)

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from agent.ui.changes import show_changes
+from agent.ui.changes import show_calls, show_changes
 from agent.ui.text import show, tag
 from agent.ui.visit import CONFIRM, Visit
 
@@ -16,7 +16,9 @@ def pending_panel(visit: Visit, place: str) -> None:
         return
     with st.container(key=f"pending-{place}"):
         show("", tag("h2", "title", "Pending change"), tag("div", "answer", asked.answer_text))
-        show_changes(asked.pending.changes)
+        if asked.pending.changes:
+            show_changes(asked.pending.changes)
+        show_calls(asked.pending.calls)
         with st.container(horizontal=True):
             for words, approve in ("Confirm", True), ("Cancel", False):
                 st.button(

@@ -6,10 +6,12 @@ import streamlit as st
 
 from agent.results import TurnResult
 from agent.ui.backends import backend_notes
-from agent.ui.changes import show_changes
+from agent.ui.changes import show_calls, show_changes
 from agent.ui.files_page import download_button
+from agent.ui.sources import show_sources
 from agent.ui.text import Html, Tone, badge, label, show, show_code, show_prose
 from agent.ui.visit import Visit
+from executors.actions import registry
 from executors.languages import named, syntax_of
 from executors.plan import Step
 from executors.preview import Change
@@ -27,6 +29,8 @@ _STATUSES: dict[str, tuple[str, Tone]] = {
 
 
 def status_badge(visit: Visit, result: TurnResult) -> Html:
+    if result.handoff_ticket:
+        return badge("Ticket filed", "accent")
     if result.pending and not visit.is_waiting(result):
         return badge("Expired")
     commit = visit.runtime.journal.get(result.commit_id) if result.commit_id else None
@@ -44,9 +48,11 @@ def result_body(visit: Visit, result: TurnResult, *, is_current: bool, running: 
             show_prose(step.output)
         else:
             show_code(step.output, syntax)
+    show_sources(result.sources)
     changes = result.pending.changes if result.pending else result.changes
     if unseen := [change for change in changes if not _is_shown_whole(change, outputs)]:
         show_changes(unseen)
+    show_calls(result.pending.calls if result.pending else [])
     if not running:
         with st.container(horizontal=True, key="result-buttons"):
             _buttons(visit, result, is_current)
@@ -56,7 +62,8 @@ def result_body(visit: Visit, result: TurnResult, *, is_current: bool, running: 
 
 
 def _answer(visit: Visit, result: TurnResult) -> None:
-    if result.failed_stage or result.status == "no_speech":
+    has_reached_out = any(registry()[step.intent].effect == "external" for step in result.steps)
+    if (result.failed_stage and not has_reached_out) or result.status == "no_speech":
         show(
             "note", f"Nothing was changed. The {result.failed_stage or 'transcript'} card says why."
         )
@@ -75,6 +82,8 @@ def _syntax(step: Step) -> str:
     if step.intent == "write_code" and not step.parameters.get("path"):
         language = named(step.parameters.get("language") or "python")
         return language.tag if language else "text"
+    if step.intent == "run_code":
+        return "text"
     is_talk = step.intent in ("general_chat", "summarize_text")
     return "prose" if is_talk else syntax_of(step.parameters.get("path", ""))
 

@@ -5,10 +5,14 @@ Such words therefore reach the page only through this module, `st.text` or `st.c
 """
 
 import re
+import time
+from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from typing import Literal
 
 import streamlit as st
+
+from executors.errors import SaysoError
 
 Tone = Literal["plain", "accent", "good", "warn", "bad"]
 
@@ -79,3 +83,25 @@ def duration(milliseconds: float | None) -> str:
     return (
         f"{max(1, milliseconds):.0f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
     )
+
+
+def moment(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
+
+
+def explained(work: Callable[..., object]) -> Callable[..., None]:
+    """For a widget's callback: a refusal becomes a toast."""
+
+    def callback(*arguments: object) -> None:
+        try:
+            work(*arguments)
+        except (SaysoError, OSError) as error:
+            st.toast(label(str(error)), duration="long")
+
+    return callback
+
+
+def show_table(rows: Sequence[Mapping[str, str]]) -> None:
+    head = tag("tr", "", *(tag("th", "", name) for name in rows[0]))
+    body = (tag("tr", "", *(tag("td", "", cell) for cell in row.values())) for row in rows)
+    show("table", tag("table", "", head, *body))

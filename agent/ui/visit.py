@@ -60,6 +60,9 @@ class Visit:
 
     def answer(self, asked: TurnResult, *, approve: bool) -> None:
         assert asked.pending
+        if approve and (job := self.runtime.go_on(self.session_id, asked.pending.id)):
+            st.session_state.update({"jobs": [*_unfinished(), job], VIEW: ASSISTANT})
+            return
         result = self.runtime.confirm(self.session_id, asked.pending.id, approve=approve)
         if result.turn_id == asked.turn_id:
             st.session_state["settled"] = {self._latest_id: result}

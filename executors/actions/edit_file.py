@@ -5,7 +5,7 @@ from executors.content import require_chinese
 from executors.errors import NeedsInput, Phrase, Refused
 from executors.languages import of_file, syntax_of
 from executors.matching import lines_with, pattern_for
-from executors.rewriting import rewrite
+from executors.rewriting import ASKS_TO_FIX, rewrite
 from executors.text_files import TextFile
 
 _ONLY_LIST_MARKS = re.compile(r"\s*(?:[-*•]|\d+[.)、])?\s*(?:\[.\])?[\s.,;。，]*")
@@ -36,7 +36,10 @@ class EditFile(Action):
         elif self.instruction:
             if not of_file(self.path):
                 require_chinese(context, file.text)
-            text = rewrite(context, file, self.instruction)
+            has_failed = self.path in context.paths_before and ASKS_TO_FIX.search(self.instruction)
+            text = rewrite(
+                context, file, self.instruction, context.memory.failure if has_failed else ""
+            )
         else:
             raise NeedsInput("What should I change?", "要怎么改？", "instruction")
         if text == file.text:

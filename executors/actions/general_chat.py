@@ -63,7 +63,8 @@ class GeneralChat(Action):
 
     def _prompt(self, context: Context) -> Prompt:
         system = prompts.load("chat.txt")
-        room = context.model.context_tokens - REPLY_TOKENS - most_tokens(system + self.message) - 50
+        asked = self.message + context.known_of_user(self.message)
+        room = context.model.context_tokens - REPLY_TOKENS - most_tokens(system + asked) - 50
         if room < 0:
             raise Refused(
                 "That is too long for the model to read. I can summarize it instead.",
@@ -72,4 +73,4 @@ class GeneralChat(Action):
         earlier = context.conversation
         while sum(most_tokens(message["content"]) + 8 for message in earlier) > room:
             earlier = earlier[2:]
-        return Prompt(system, [*earlier, Message(role="user", content=self.message)], REPLY_TOKENS)
+        return Prompt(system, [*earlier, Message(role="user", content=asked)], REPLY_TOKENS)

@@ -21,6 +21,7 @@ _NAMES_A_LANGUAGE = re.compile(
     r"(?:page|query|script|function|program|class|stylesheet)\b",
     re.ASCII,
 )
+_STYLE = "code style: I prefer tabs, spaces, quotes, comments, docstrings, type hints"
 
 
 class WriteCode(Action):
@@ -55,6 +56,7 @@ class WriteCode(Action):
         language = self._language()
         self.language = language.name
         request = f"Language: {language.name}\nWrite: {self.task}"
+        request += context.known_of_user(f"{language.name} {_STYLE}")
         prompt = Prompt.single(
             prompts.load("code.txt"), request, 3000 if context.model.capable else 900
         )

@@ -175,7 +175,11 @@ def test_switching_needs_no_restart_and_keeps_what_is_loaded(start, wires):
 def test_a_model_that_was_switched_away_from_is_not_warmed_up(wired, wires):
     before = wired.changed(llm="ollama")
     engines = Engines(
-        loaded("speech", "s"), loaded("planner", "p"), Engines.selected_by(before).model
+        loaded("speech", "s"),
+        loaded("planner", "p"),
+        Engines.selected_by(before).model,
+        loaded("embedder", "e"),
+        loaded("reranker", "r"),
     )
     engines.switched(before, wired.changed(llm="groq")).model.wait()
     engines.warm_up().join()

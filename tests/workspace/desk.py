@@ -6,7 +6,7 @@ import stat
 from pathlib import Path
 
 from executors.action import Context
-from executors.chain import run_steps
+from executors.chain import Chain, Watcher
 from executors.journal import Journal
 from executors.plan import Memory, Step
 from executors.preview import describe, preview
@@ -28,9 +28,11 @@ class Desk:
         self.journal.close()
 
     def stage(self, *steps, model=None):
-        context = Context(Stage(self.workspace), self.journal, model, "session", "en", Memory(), [])
+        context = Context(
+            Stage(self.workspace), self.journal, model, "session", "en", Memory(), [], None
+        )
         ready = [Step(intent=intent, parameters=parameters) for intent, parameters in steps]
-        run_steps(ready, context, lambda *_: None, lambda *_: None)
+        Chain(ready, Memory()).run(context, Watcher(lambda *_: None, lambda *_: None))
         return context.stage
 
     def commit(self, stage):

@@ -145,6 +145,7 @@ class Call {
         return (this.redraw = setTimeout(() => this.tell("turn", Date.now()), 400));
       case "turn.result":
       case "turn.retracted":
+      case "task.running":
       case "response.interrupted":
         clearTimeout(this.redraw);
         return this.tell("turn", Date.now());

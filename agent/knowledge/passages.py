@@ -1,0 +1,50 @@
+"""Cuts a document's text into passages of about a paragraph."""
+
+import math
+import re
+from collections.abc import Iterator
+
+from semantic_text_splitter import TextSplitter
+
+from executors.key_sentences import is_chinese, sentence_spans
+
+# Either comes to about 250 tokens.
+MOST_CHARACTERS, MOST_CHINESE_CHARACTERS = 1100, 380
+MOST_PIECES = 10
+
+_BLANK_LINE = re.compile(r"\n(?:[ \t]*\n)+")
+# A line break before a lower-case letter only wraps a sentence.
+_WRAP = re.compile(r"\n(?<=[^\n]{50}\n)(?=[a-z])")
+
+
+def passages_in(text: str, *, is_prose: bool = True) -> Iterator[str]:
+    most = MOST_CHINESE_CHARACTERS if is_chinese(text) else MOST_CHARACTERS
+    for paragraph in _paragraphs(_WRAP.sub(" ", text) if is_prose else text, most // 5):
+        if (parts := math.ceil(len(paragraph) / most)) == 1:
+            yield paragraph
+        else:  # even parts, so that the last is no mere stub
+            yield from TextSplitter(min(most, len(paragraph) // parts + most // 6)).chunks(
+                paragraph
+            )
+
+
+def pieces_of(passage: str) -> list[str]:
+    """Its sentences, with short ones joined, as are the lines of a list or of code."""
+    least, pieces = len(passage) / MOST_PIECES, [""]
+    for start, end in sentence_spans(passage):
+        if len(pieces[-1]) > least:
+            pieces.append("")
+        pieces[-1] = f"{pieces[-1]} {passage[start:end]}".strip()
+    return pieces
+
+
+def _paragraphs(text: str, least: int) -> Iterator[str]:
+    """A short one is joined to the next."""
+    held = ""
+    for paragraph in _BLANK_LINE.split(text):
+        held = f"{held}\n\n{paragraph}".strip()
+        if len(held) >= least:
+            yield held
+            held = ""
+    if held:
+        yield held
