@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from agent.intent.tagger import Tagger
     from agent.knowledge.embedder import Embedder
     from agent.knowledge.reranker import Reranker
+    from agent.turn_end.wording import Wording
 
 ROLE_NAMES: dict[Role, str] = {"stt": "speech recogniser", "llm": "language model", "tts": "voice"}
 
@@ -37,6 +38,7 @@ ENCODERS = {
     "planner": LocalEncoder("agent.intent.tagger", "planner_model"),
     "embedder": LocalEncoder("agent.knowledge.embedder", "planner_model"),
     "reranker": LocalEncoder("agent.knowledge.reranker", "reranker_model"),
+    "turn detector": LocalEncoder("agent.turn_end.wording", "planner_model"),
 }
 
 
@@ -47,6 +49,7 @@ class Engines:
     model: Loading[TextModel]
     embedder: Loading["Embedder"]
     reranker: Loading["Reranker"]
+    wording: Loading["Wording"]
     voice: Loading[Voice] | None = None
     quick_recogniser: Loading[Recogniser] | None = None
     """Gives a conversation's words so far and hears its wake words, always on this machine."""
@@ -72,6 +75,7 @@ class Engines:
             _listed("llm", settings),
             encoder("embedder"),
             encoder("reranker"),
+            encoder("turn detector"),
             _listed("tts", settings),
             Loading("quick recogniser", load_quick_recogniser),
         )
@@ -100,7 +104,14 @@ class Engines:
 
     @property
     def all(self) -> list[Loading[Any]]:
-        first = self.recogniser, self.tagger, self.embedder, self.voice, self.quick_recogniser
+        first = (
+            self.recogniser,
+            self.tagger,
+            self.embedder,
+            self.wording,
+            self.voice,
+            self.quick_recogniser,
+        )
         return [engine for engine in (*first, self.model, self.reranker) if engine]
 
     @property

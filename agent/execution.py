@@ -34,12 +34,16 @@ class Execution:
         self.steps: list[Step] = []
         """Those that can be run again once a question about them is answered."""
         self.written: dict[str, str] = {}
-        self.model = TurnModel(services.engines.model, job, self.written)
+        self.model = TurnModel(services.engines.model.get, job, self.written)
         self.knowledge = TurnKnowledge(services, job)
 
     def run(self, memory: Memory, *, sure: bool) -> TurnResult:
         services, session, job = self._services, self._session, self._job
         chats = any(step.intent == "general_chat" for step in self.steps)
+        exchange = self._request.hands_free and self._request.hands_free.exchange
+        if exchange and chats and len(self.steps) == 1:
+            job.backends.append(exchange.use("llm"))
+            self.model = TurnModel(lambda _: exchange, job, {})
         context = Context(
             Stage(services.workspace),
             services.journal,

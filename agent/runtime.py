@@ -44,6 +44,8 @@ class Runtime:
         self.history, self.library = services.history, services.library
         self.memories, self.desk = services.memories, services.desk
         self.tasks = services.tasks
+        self.devices: set[str] = set()
+        """The sessions that a push-to-talk client is connected to."""
         self._lock = threading.Lock()
         self._sessions: OrderedDict[str, Session] = OrderedDict()
         self._jobs: OrderedDict[tuple[str, str], Job] = OrderedDict()
@@ -189,6 +191,8 @@ class Runtime:
             logger.exception("A turn could not be run")
             result.answer_text = f"Sayso's history cannot be read: {error}"
         finally:
+            if request.hands_free and request.hands_free.exchange:
+                request.hands_free.exchange.close()
             job.emit(Finished(result=result))
 
     def _take_back(self, session: Session, turn_id: str) -> None:

@@ -160,6 +160,12 @@ class Settings(BaseModel, frozen=True, validate_default=True):
     ollama_model: str = ""
     ollama_api_key: Key | None = None
     ollama_host: Annotated[str, AfterValidator(_ollama_url)] = "http://127.0.0.1:11434"
+    realtime: Literal["off", "openai", "dashscope"] = "off"
+    realtime_voice: str = ""
+    openai_realtime_model: str = "gpt-realtime-2.1-mini"
+    dashscope_realtime_model: str = "qwen-audio-3.0-realtime-plus"
+    dashscope_api_key: Key | None = None
+    dashscope_base_url: Url = "https://dashscope.aliyuncs.com/api-ws/v1"
     token: SecretStr | None = None
     hosts: Annotated[tuple[str, ...], _LIST] = ()
     tls_cert: Place | None = None

@@ -1,14 +1,16 @@
 """The language model as one turn uses it: awaited only if needed, timed, and cancellable."""
 
 import time
+from collections.abc import Callable
 
 from agent.jobs import Job, ms_since
-from agent.loading import Loading
 from executors.text_model import Prompt, TextModel, Watch
 
 
 class TurnModel:
-    def __init__(self, model: Loading[TextModel], job: Job, written: dict[str, str]) -> None:
+    def __init__(
+        self, model: Callable[[Job], TextModel], job: Job, written: dict[str, str]
+    ) -> None:
         """`written` holds answers by prompt, so a corrected file name keeps the same content."""
         self._model = model
         self._job = job
@@ -16,16 +18,16 @@ class TurnModel:
 
     @property
     def context_tokens(self) -> int:
-        return self._model.get(self._job).context_tokens
+        return self._model(self._job).context_tokens
 
     @property
     def capable(self) -> bool:
-        return self._model.get(self._job).capable
+        return self._model(self._job).capable
 
     def write(self, prompt: Prompt, watch: Watch) -> str:
         if (key := repr(prompt)) in self._written:
             return self._written[key]
-        model, job = self._model.get(self._job), self._job
+        model, job = self._model(self._job), self._job
         started = time.perf_counter()
 
         def watch_and_time(text: str) -> bool:

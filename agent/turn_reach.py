@@ -92,7 +92,7 @@ class TurnTools:
     services: Services
     job: Job
 
-    def nearest(self, request: str) -> list[Tool]:
+    def nearest(self, request: str) -> list[tuple[float, Tool]]:
         return self.services.toolbox.nearest(
             request, self.services.engines.embedder.get(self.job), self.job
         )

@@ -1,10 +1,13 @@
 """What an interface asks of the pipeline."""
 
 from dataclasses import dataclass, field
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from agent.results import BackendUse, Word
 from executors.plan import Step
+
+if TYPE_CHECKING:
+    from agent.realtime.exchange import Exchange
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,8 @@ class HandsFree:
     """The id of the pending change that a "yes" in this speech can answer."""
     extends: str = ""
     """The id of a turn that heard only the first part of this speech, and is taken back."""
+    exchange: "Exchange | None" = None
+    """The realtime service that heard it, which may answer it too. The turn closes it."""
 
 
 @dataclass(frozen=True)

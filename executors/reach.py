@@ -94,8 +94,8 @@ class Desk(Protocol):
 
 
 class Tools(Protocol):
-    def nearest(self, request: str) -> list[Tool]:
-        """The few that may do it, nearest first."""
+    def nearest(self, request: str) -> list[tuple[float, Tool]]:
+        """Those that may do it, nearest first, each with its nearness."""
 
     def call(self, tool: Tool, arguments: dict[str, Any]) -> str: ...
 

@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
@@ -27,7 +26,8 @@ from agent.intent import tagging
 from agent.intent.clause_steps import steps_of
 from agent.intent.frames import frames
 from agent.intent.tagging import Clause, Labels, Units
-from training.network import Network
+from agent.models.encoder import metadata_of
+from training.network import Network, learned
 from training.requests import NOT_ACTIONS, Requests
 from training.workspaces import imagined_names
 
@@ -111,7 +111,7 @@ def by_length(examples: Iterable[Example]) -> list[Example]:
 def fit(
     network: Network, groups: Groups, labels: Labels, mask_id: int, device: str, pace: float
 ) -> None:
-    learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
     adapters = [parameter for parameter in network.encoder.parameters() if parameter.requires_grad]
     head = dict(network.head.named_parameters())
     matrices = [head.pop(name) for name in list(head) if ".weight_" in name]
@@ -140,7 +140,7 @@ def fit(
             loss = cross_entropy(halves[0], intents) + cross_entropy(halves[1], slots)
             network.zero_grad()
             torch.autograd.backward(loss)
-            nn.utils.clip_grad_norm_(learned, 1.0)
+            nn.utils.clip_grad_norm_(trained, 1.0)
             for optimizer in optimizers:
                 optimizer.step()
             losses.append(loss.detach())
@@ -214,13 +214,12 @@ def main() -> None:
     precision = torch.bfloat16 if options.bfloat16 else torch.float32
     network = Network(options.base, options.layers, labels, precision)
     if options.start_from:
-        with safe_open(options.start_from, "np") as earlier:
-            its_labels = Labels(**json.loads(earlier.metadata()["labels"]))
+        its_labels = Labels(**json.loads(metadata_of(options.start_from)["labels"]))
         network.start_from(load_file(options.start_from), its_labels)
     network.to(device)
     groups = Groups(options.examples, options.batch_tokens, tokenizer, labels)
     fit(network, groups, labels, tokenizer.get_vocab()["<mask>"], device, options.pace)
-    weights = network.learned() | {"calibration": calibrate(network, held_out, labels, device)}
+    weights = learned(network) | {"calibration": calibrate(network, held_out, labels, device)}
     save_file(
         weights, options.out, {"labels": json.dumps(vars(labels)), "layers": str(options.layers)}
     )

@@ -32,6 +32,31 @@ class Adapted(nn.Module):
         return adapted
 
 
+def adapted_encoder(base: str, layers: int, precision: torch.dtype) -> BertModel:
+    encoder = BertModel.from_pretrained(
+        base,
+        add_pooling_layer=False,
+        num_hidden_layers=layers,
+        attention_probs_dropout_prob=0,
+        hidden_dropout_prob=0,
+        attn_implementation="eager",  # twice as fast on a CPU, for sentences this short
+        dtype=precision,
+    )
+    encoder.requires_grad_(False)
+    for name, module in list(encoder.named_modules()):
+        if isinstance(module, nn.Linear) and int(name.split(".")[2]) >= UNTOUCHED_LAYERS:
+            encoder.set_submodule(name, Adapted(module))
+    return encoder
+
+
+def learned(network: nn.Module) -> dict[str, NDArray[Any]]:
+    return {
+        name.removeprefix("encoder."): parameter.detach().cpu().numpy().astype(np.float16)
+        for name, parameter in network.named_parameters()
+        if parameter.requires_grad
+    }
+
+
 class Head(nn.Module):
     def __init__(self, encoder_width: int, labels: Labels) -> None:
         super().__init__()
@@ -69,19 +94,7 @@ class Network(nn.Module):
         super().__init__()
         self._precision = precision
         self._labels = labels
-        self.encoder = BertModel.from_pretrained(
-            base,
-            add_pooling_layer=False,
-            num_hidden_layers=layers,
-            attention_probs_dropout_prob=0,
-            hidden_dropout_prob=0,
-            attn_implementation="eager",  # twice as fast on a CPU, for sentences this short
-            dtype=precision,
-        )
-        self.encoder.requires_grad_(False)
-        for name, module in list(self.encoder.named_modules()):
-            if isinstance(module, nn.Linear) and int(name.split(".")[2]) >= UNTOUCHED_LAYERS:
-                self.encoder.set_submodule(name, Adapted(module))
+        self.encoder = adapted_encoder(base, layers, precision)
         self.head = Head(self.encoder.config.hidden_size, labels)
 
     def forward(self, ids: Tensor, mask: Tensor, tokens: Tensor, *of_units: Tensor) -> Tensor:
@@ -92,18 +105,11 @@ class Network(nn.Module):
             scores: Tensor = self.head(states[rows, tokens], *of_units).float()
         return scores
 
-    def learned(self) -> dict[str, NDArray[Any]]:
-        return {
-            name.removeprefix("encoder."): parameter.detach().cpu().numpy().astype(np.float16)
-            for name, parameter in self.named_parameters()
-            if parameter.requires_grad
-        }
-
-    def start_from(self, learned: dict[str, NDArray[Any]], labels: Labels) -> None:
+    def start_from(self, weights: dict[str, NDArray[Any]], labels: Labels) -> None:
         """`labels` are those of the earlier weights. Only new ones are learned afresh."""
         earlier = _rows(labels)
         for name, parameter in self.named_parameters():
-            if (value := learned.get(name.removeprefix("encoder."))) is None:
+            if (value := weights.get(name.removeprefix("encoder."))) is None:
                 continue
             tensor = torch.tensor(value, dtype=torch.float32)
             if name.startswith("head.out."):

@@ -1,4 +1,4 @@
-"""Trains the turn detector's head on the model-written turns in `turns/`, and on example frames."""
+"""Trains the turn detector on the model-written turns in `turns/`, and on example frames."""
 
 import argparse
 import io
@@ -12,20 +12,20 @@ import torch
 from safetensors.numpy import save_file
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
+from transformers import AutoTokenizer
 
 from agent.audio.decoding import decode
 from agent.intent.fillers import Filler
 from agent.intent.frames import assemble, expand, frames
-from agent.knowledge import embedder
-from agent.models.store import ModelStore
-from agent.settings import load_settings
+from agent.intent.tagging import BASE_MODEL
 from agent.turn_end.prosody import FEATURES, sound_features
-from agent.turn_end.sayso import WEIGHTS
-from agent.turn_end.wording import ENDINGS, word_features, words_of
+from agent.turn_end.wording import WEIGHTS, as_read, words_of
 from bench.inputs import synthesised
+from training.network import adapted_encoder, learned
 
-WIDTH = 32
-HELD_OUT_ONE_IN = 10
+LAYERS = 9
+BATCH, RATE = 64, 1.5e-3
+HELD_OUT_ONE_IN = 12
 FRAMES_PER_LANGUAGE = 500
 SPOKEN_TURNS = 200
 # Whisper's question marks are neither complete nor always right.
@@ -39,19 +39,23 @@ class Example(NamedTuple):
     weight: float
 
 
-class Head(nn.Module):
-    def __init__(self, width: int) -> None:
+class Network(nn.Module):
+    def __init__(self, precision: torch.dtype) -> None:
         super().__init__()
-        self.meanings = nn.Linear(width, WIDTH)
-        self.marks = nn.EmbeddingBag(ENDINGS, WIDTH, mode="sum")
-        nn.init.zeros_(self.marks.weight)
-        self.out = nn.Linear(WIDTH, 1)
+        self._precision = precision
+        self._tokenizer = AutoTokenizer.from_pretrained(BASE_MODEL)
+        self.encoder = adapted_encoder(BASE_MODEL, LAYERS, precision)
+        self.words = nn.Linear(self.encoder.config.hidden_size, 1)
         self.sound = nn.Linear(FEATURES, 1)
-        self.dropout = nn.Dropout(0.3)
 
-    def forward(self, meanings: Tensor, marks: Tensor) -> Tensor:
-        hidden = torch.relu(self.meanings(self.dropout(meanings)) + self.marks(marks))
-        log_odds: Tensor = self.out(self.dropout(hidden))[:, 0]
+    def forward(self, batch: list[Example]) -> Tensor:
+        given = self._tokenizer(
+            [as_read(it.text) for it in batch], padding=True, return_tensors="pt"
+        )
+        with torch.autocast("cpu", torch.bfloat16, self._precision == torch.bfloat16):
+            states = self.encoder(**given).last_hidden_state
+        last = states[torch.arange(len(batch)), given["attention_mask"].sum(dim=1) - 1]
+        log_odds: Tensor = self.words(last.float())[:, 0]
         return log_odds
 
 
@@ -95,50 +99,43 @@ def examples(turn: list[str], random: Random) -> Iterator[Example]:
         )
 
 
-def balanced_loss(log_odds: Tensor, is_over: Tensor, weights: Tensor) -> Tensor:
-    """Ends and pauses count alike, so that even odds give the best balanced accuracy."""
-    totals = torch.where(is_over > 0, weights @ is_over, weights @ (1 - is_over))
-    return binary_cross_entropy_with_logits(
-        log_odds, is_over, weights / totals / 2, reduction="sum"
-    )
-
-
 def balanced_accuracy(log_odds: Tensor, is_over: Tensor) -> float:
     return sum(float(((log_odds > 0) == it)[is_over == it].float().mean()) for it in (0, 1)) / 2
 
 
 def fit_words(
-    turns: list[list[str]], held_out: list[list[str]], epochs: int, random: Random
-) -> Head:
-    settings = load_settings()
-    encoder = embedder.build(settings, ModelStore(settings.models))
-
-    def tensors(chosen: list[Example]) -> list[Tensor]:
-        meanings, marks = zip(*(word_features(it.text, encoder) for it in chosen), strict=True)
-        labels = torch.tensor([[it.is_over, it.weight] for it in chosen], dtype=torch.float32)
-        return [torch.tensor(np.stack(meanings)), torch.tensor(marks), *labels.T]
-
-    meanings, marks, is_over, weights = tensors(
-        [it for turn in turns for it in examples(turn, random)]
-    )
-    *unseen, truth, _ = tensors(
-        [it for turn in held_out for it in examples(turn, random) if it.weight == 1]
-    )
-    head = Head(meanings.shape[1])
-    optimizer = torch.optim.AdamW(head.parameters(), 3e-3, weight_decay=0.1)
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, epochs)
+    network: Network, turns: list[list[str]], held_out: list[Example], epochs: int, random: Random
+) -> None:
+    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    optimizer = torch.optim.AdamW(trained, RATE)
     for epoch in range(epochs):
-        head.train()
-        for batch in torch.randperm(len(marks)).tensor_split(len(marks) // 128):
-            optimizer.zero_grad()
-            loss = balanced_loss(
-                head(meanings[batch], marks[batch]), is_over[batch], weights[batch]
+        drawn = [it for turn in [*turns, *framed_turns(random)] for it in examples(turn, random)]
+        drawn.sort(key=lambda it: len(it.text) + 25 * random.random())  # so that little is padding
+        batches = [drawn[at : at + BATCH] for at in range(0, len(drawn), BATCH)]
+        random.shuffle(batches)
+        # Ends and pauses count alike, so that even odds give the best balanced accuracy.
+        pauses, ends = (
+            sum(it.weight for it in drawn if it.is_over == own) for own in (False, True)
+        )
+        for number, batch in enumerate(batches):
+            done = (epoch + (number + 0.5) / len(batches)) / epochs
+            optimizer.param_groups[0]["lr"] = RATE * min(done / 0.05, 1 - done)
+            weights = torch.tensor(
+                [it.weight * (pauses / ends if it.is_over else 1) for it in batch]
             )
-            torch.autograd.backward(loss)
+            optimizer.zero_grad()
+            torch.autograd.backward(
+                binary_cross_entropy_with_logits(network(batch), truth(batch), weights)
+            )
+            nn.utils.clip_grad_norm_(trained, 1.0)
             optimizer.step()
-        schedule.step()
-        print(f"epoch {epoch + 1}: {balanced_accuracy(head.eval()(*unseen), truth):.1%} held out")
-    return head
+        with torch.no_grad():
+            accuracy = balanced_accuracy(network(held_out), truth(held_out))
+        print(f"epoch {epoch + 1}: {accuracy:.1%} on held-out turns", flush=True)
+
+
+def truth(batch: list[Example]) -> Tensor:
+    return torch.tensor([float(it.is_over) for it in batch])
 
 
 def fit_sound(sound: nn.Linear, turns: list[list[str]]) -> None:
@@ -158,25 +155,29 @@ def fit_sound(sound: nn.Linear, turns: list[list[str]]) -> None:
     optimizer = torch.optim.Adam(sound.parameters(), 0.02)
     for _ in range(1000):
         optimizer.zero_grad()
-        torch.autograd.backward(balanced_loss(sound(given)[:, 0], wanted, torch.ones(len(wanted))))
+        torch.autograd.backward(binary_cross_entropy_with_logits(sound(given)[:, 0], wanted))
         optimizer.step()
     print(f"sound alone: {balanced_accuracy(sound(given)[:, 0], wanted):.1%} on its training clips")
 
 
 def main() -> None:
     cli = argparse.ArgumentParser(prog="python -m training.turn_end", description=__doc__)
-    cli.add_argument("--epochs", type=int, default=12)
+    cli.add_argument("--epochs", type=int, default=3)
+    cli.add_argument("--bfloat16", action="store_true", help="faster where the processor has it")
     cli.add_argument("--out", type=Path, default=WEIGHTS)
     options = cli.parse_args()
     torch.manual_seed(0)
     random, turns = Random(0), written_turns()
     random.shuffle(turns)
     split = len(turns) // HELD_OUT_ONE_IN
-    head = fit_words([*turns[split:], *framed_turns(random)], turns[:split], options.epochs, random)
-    fit_sound(head.sound, [it for it in turns if it[1:] and "".join(it).isascii()][:SPOKEN_TURNS])
-    save_file(
-        {name: it.numpy().astype(np.float16) for name, it in head.state_dict().items()}, options.out
+    held_out = [it for turn in turns[:split] for it in examples(turn, random) if it.weight == 1]
+    network = Network(torch.bfloat16 if options.bfloat16 else torch.float32)
+    fit_sound(
+        network.sound, [it for it in turns if it[1:] and "".join(it).isascii()][:SPOKEN_TURNS]
     )
+    network.sound.zero_grad()
+    fit_words(network, turns[split:], held_out, options.epochs, random)
+    save_file(learned(network), options.out, {"layers": str(LAYERS)})
 
 
 if __name__ == "__main__":

@@ -51,17 +51,22 @@ class Conversations:
     def of(self, session_id: str) -> Conversation | None:
         return self._open.get(session_id)
 
-    async def serve(self, socket: WebSocket, session_id: str) -> None:
+    async def serve(self, socket: WebSocket, session_id: str, *, push_to_talk: bool) -> None:
         await socket.accept()
         if earlier := self._open.pop(session_id, None):
             earlier.close(time.monotonic())
+            self._runtime.devices.discard(session_id)
         if len(self._open) >= MOST_CONVERSATIONS:
             await socket.close(
                 TRY_LATER, f"Sayso holds {MOST_CONVERSATIONS} conversations at most."
             )
             return
         background = ThreadPoolExecutor(3, "conversation")
-        conversation = self._open[session_id] = Conversation(self._runtime, session_id, background)
+        conversation = self._open[session_id] = Conversation(
+            self._runtime, session_id, background, push_to_talk=push_to_talk
+        )
+        if push_to_talk:
+            self._runtime.devices.add(session_id)
         ready = {"type": "session.ready", "input_rate": SAMPLE_RATE, "output_rate": VOICE_RATE}
         conversation.outbox.append(ready)
         conversation.rejoin()
@@ -71,6 +76,7 @@ class Conversations:
         finally:
             if self._open.get(session_id) is conversation:
                 del self._open[session_id]
+                self._runtime.devices.discard(session_id)
                 conversation.close(time.monotonic())
             background.shutdown(wait=False, cancel_futures=True)
 

@@ -170,8 +170,10 @@ def create_api(runtime: Runtime) -> FastAPI:
         )
 
     @api.websocket("/ws/audio/{session_id}")
-    async def converse(socket: WebSocket, session_id: Annotated[Id, Path()]) -> None:
-        await conversations.serve(socket, session_id)
+    async def converse(
+        socket: WebSocket, session_id: Annotated[Id, Path()], push_to_talk: bool = False
+    ) -> None:
+        await conversations.serve(socket, session_id, push_to_talk=push_to_talk)
 
     api.include_router(knowledge_routes(runtime))
     api.include_router(ticket_routes(runtime))

@@ -66,12 +66,15 @@ class Service:
             return name == "localhost"
         return address.is_loopback or address.is_unspecified
 
-    def client_options(self, sdk: ModuleType) -> dict[str, Any]:
-        """For the OpenAI, Groq and Anthropic clients, which share their constructor's shape."""
+    def require_key(self) -> None:
         if self.is_provider and not self.key:
             raise BackendFailed(
                 f"{self.key_variable} is not set. Add it on the settings page or in .env."
             )
+
+    def client_options(self, sdk: ModuleType) -> dict[str, Any]:
+        """For the OpenAI, Groq and Anthropic clients, which share their constructor's shape."""
+        self.require_key()
         return {
             "api_key": self.key.get_secret_value() if self.key else "none",
             "base_url": self.url,

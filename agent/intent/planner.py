@@ -80,8 +80,10 @@ def _is_worth_showing(reading: Reading, *, is_about_files: bool) -> bool:
 
 def may_be_for_documents(text: str, reading: Reading) -> bool:
     """Whether it is a question that is no sure command, and that the documents could cover."""
-    is_open = [step.intent for step in reading.steps] in ([], ["general_chat"], ["use_tool"])
-    is_command = reading.sure and (reading.kind == "nothing" or not is_open)
+    intents = [step.intent for step in reading.steps]
+    is_open = intents in ([], ["general_chat"], ["use_tool"]) and reading.kind != "nothing"
+    only_looks = reading.kind == "steps" and all(registry()[it].effect == "read" for it in intents)
+    is_command = not is_open and (reading.sure or not only_looks)
     return not is_command and len(text) <= _LONGEST_QUESTION and bool(_QUESTION.search(text))
 
 

@@ -1,19 +1,17 @@
 """The learned step and slot tagger: the base encoder with Sayso's adapters merged in."""
 
-import hashlib
 import json
 from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
-from safetensors import safe_open
 from safetensors.numpy import load_file
 
 from agent.intent import tagging
 from agent.intent.head import label_scores
 from agent.intent.mentions import Names
 from agent.intent.tagging import Clause, Labels
-from agent.models.encoder import Encoder
+from agent.models.encoder import Encoder, fetch_adapted, metadata_of
 from agent.models.store import ModelStore
 from agent.settings import Settings
 
@@ -25,7 +23,7 @@ Tagged = tuple[list[Clause], float]
 class Tagger:
     def __init__(self, folder: Path, threads: int) -> None:
         self._encoder = Encoder(folder, threads)
-        self._labels = Labels(**json.loads(_fact("labels")))
+        self._labels = Labels(**json.loads(metadata_of(WEIGHTS)["labels"]))
         self._head = {
             name.removeprefix("head."): tensor.astype(np.float32)
             for name, tensor in load_file(WEIGHTS).items()
@@ -50,19 +48,8 @@ class Tagger:
         return clauses, tagging.confidence(doubts, self._head["calibration"])
 
 
-def _fact(name: str) -> str:
-    with safe_open(WEIGHTS, "np") as weights:
-        return str(weights.metadata()[name])
-
-
 def fetch(settings: Settings, store: ModelStore) -> Path:
-    def convert(source: Path, target: Path) -> None:
-        from agent.models.ct2 import convert_bert
-
-        convert_bert(source, target, load_file(WEIGHTS), int(_fact("layers")))
-
-    version = hashlib.sha256(WEIGHTS.read_bytes()).hexdigest()[:12]
-    return store.prepare(settings.planner_model, f"tagger-{version}", convert)
+    return fetch_adapted(settings.planner_model, WEIGHTS, store)
 
 
 def build(settings: Settings, store: ModelStore) -> Tagger:

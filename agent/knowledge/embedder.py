@@ -21,13 +21,11 @@ class Embedder:
 
     def meanings(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """A unit vector for each text."""
-        means = np.stack([states.mean(axis=0) for states in self.token_states(texts)])
-        return np.asarray(means / np.linalg.norm(means, axis=1, keepdims=True))
-
-    def token_states(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
         encode = self._encoder.tokenizer.encode
         rows = [encode(text[: 8 * MOST_TOKENS]).ids[:MOST_TOKENS] for text in texts]
-        return [own[: len(row)] for own, row in zip(self._encoder.states(rows), rows, strict=True)]
+        states = zip(self._encoder.states(rows), rows, strict=True)
+        means = np.stack([own[: len(row)].mean(axis=0) for own, row in states])
+        return np.asarray(means / np.linalg.norm(means, axis=1, keepdims=True))
 
 
 def fetch(settings: Settings, store: ModelStore) -> Path:

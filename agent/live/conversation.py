@@ -12,6 +12,7 @@ from agent.intent.answers import verdict
 from agent.intent.script import language_of
 from agent.jobs import Job
 from agent.live import barge_in, dictation
+from agent.live.commits import Commits
 from agent.live.dictation import Dictation
 from agent.live.echo import EchoGuard
 from agent.live.listener import Listener, Progress
@@ -45,7 +46,13 @@ class _Extendable:
 
 class Conversation:
     def __init__(
-        self, runtime: Runtime, session_id: str, background: Executor, score: Score | None = None
+        self,
+        runtime: Runtime,
+        session_id: str,
+        background: Executor,
+        score: Score | None = None,
+        *,
+        push_to_talk: bool = False,
     ) -> None:
         self.outbox: deque[dict[str, Any] | bytes] = deque()
         self.confirm = True
@@ -54,11 +61,18 @@ class Conversation:
         self._session_id = session_id
         self._language = runtime.state(session_id).language
         self._echo = EchoGuard()
-        self._utterances = Utterances(score or SpeechScorer().feed, self._echo)
-        own_detector = detector(runtime.settings.turn_detector, runtime.settings, runtime.engines)
-        understander = Understander(runtime, session_id, own_detector)
-        self._listener = Listener(self._utterances, understander, self._situation, background)
-        self._speaker = Speaker(runtime, session_id, self._echo, background, self.outbox.append)
+        self._push_to_talk, settings = push_to_talk, runtime.settings
+        self._utterances = (
+            Commits() if push_to_talk else Utterances(score or SpeechScorer().feed, self._echo)
+        )
+        own_detector = (
+            None if push_to_talk else detector(settings.turn_detector, settings, runtime.engines)
+        )
+        self._understander = Understander(runtime, session_id, own_detector)
+        self._listener = Listener(self._utterances, self._understander, self._situation, background)
+        self._speaker = Speaker(
+            runtime, session_id, self._echo, background, self.outbox.append, paced=not push_to_talk
+        )
         self._dictation: Dictation | None = None
         self._extendable: _Extendable | None = None
         self._task_news = TaskNews(runtime.tasks, session_id)
@@ -70,7 +84,7 @@ class Conversation:
         reply = self._speaker.reply
         if self._is_closed:
             return "CLOSED"
-        if self._utterances.waiting and not self.is_asleep:
+        if self._utterances.is_hearing and not self.is_asleep:
             return "LISTENING"
         if reply and reply.job and reply.job.result.handoff_ticket:
             return "TRANSFERRING"
@@ -91,6 +105,8 @@ class Conversation:
         for _ in self._utterances.hear(pcm, now):
             if not self.is_asleep:
                 self._tell("input.started")
+            if self._push_to_talk:
+                self._speaker.cancel()
 
     def advance(self, now: float) -> None:
         try:
@@ -109,7 +125,8 @@ class Conversation:
             self._tell("state", state=self.state, mode=self._mode)
 
     def commit_input(self) -> None:
-        self._utterances.commit()
+        if not self._utterances.commit():
+            self._tell("transcript.discard")
 
     def interrupt(self) -> int:
         self._extendable = None
@@ -129,6 +146,7 @@ class Conversation:
         """A running turn goes on, as it does when any client leaves, and dictation is proposed."""
         self._utterances.drop_all()
         self._speaker.leave()
+        self._understander.close()
         if self._dictation and self._dictation.text:
             self._runtime.submit(self._dictated(self._dictation))
         self._is_closed, self._dictation = True, None
@@ -160,6 +178,8 @@ class Conversation:
         self._extendable = None
         if self.is_asleep:
             if (text_after := after_wake_words(text)) is None:
+                if self._push_to_talk:  # its client waits for an answer to every commit
+                    self._tell("transcript.discard")
                 return
             self.is_asleep, text, kind = False, text_after, None
         elif not text or self._is_echo(progress) or self._is_mere_noise(transcript):
@@ -204,10 +224,12 @@ class Conversation:
             progress.marks_ms,
             may_approve=asked.pending_id if asked and asked.is_answered_at(utterance.began) else "",
             extends=extends,
+            exchange=self._understander.take_exchange(),
         )
         confirm = self.confirm or utterance.broke_off
         request = TurnRequest(self._session_id, text, confirm=confirm, hands_free=before)
-        self._speaker.begin(job := self._runtime.submit(request), self._language)
+        job = self._runtime.submit(request)
+        self._speaker.begin(job, self._language, exchange=before.exchange)
         if not verdict(text) and len(understood.speech) < MOST_EXTENDED_SAMPLES:
             self._extendable = _Extendable(job, understood.speech)
 

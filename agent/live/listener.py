@@ -8,6 +8,7 @@ import numpy as np
 
 from agent.audio.vad import FRAME_SECONDS
 from agent.jobs import Job
+from agent.live.commits import Commits
 from agent.live.understanding import Situation, Understander, Understanding
 from agent.live.utterances import Utterance, Utterances
 from executors.errors import Cancelled
@@ -42,7 +43,7 @@ class _Work:
 class Listener:
     def __init__(
         self,
-        utterances: Utterances,
+        utterances: Utterances | Commits,
         understander: Understander,
         situation: Callable[[Utterance], Situation],
         background: Executor,

@@ -13,13 +13,15 @@ LEAD_SAMPLES = 3 * CHUNK_SAMPLES
 
 
 class Playout:
-    def __init__(self) -> None:
+    def __init__(self, *, paced: bool = True) -> None:
+        self.is_waiting = not paced
+        """The client gathers the whole reply before it plays any, so it is sent at once."""
         self.is_paused = False
         self.chunks_sent = 0
         self.unsent: deque[Samples] = deque()
         self._sentences: list[tuple[str, int, int]] = []
         self._is_in_a_sentence = False
-        self._length = self._sent = 0
+        self._length = self.samples_sent = 0
         self._played = 0.0
         self._moved_at = 0.0
 
@@ -36,11 +38,14 @@ class Playout:
         self._is_in_a_sentence = False
 
     def due(self, now: float) -> Iterator[Samples]:
-        if not self.is_paused:
-            self._played = min(self._sent, self._played + (now - self._moved_at) * VOICE_RATE)
+        if not (self.is_paused or self.is_waiting):
+            self._played = min(
+                self.samples_sent, self._played + (now - self._moved_at) * VOICE_RATE
+            )
         self._moved_at = now
-        while self.unsent and not self.is_paused and self._sent < self._played + LEAD_SAMPLES:
-            self._sent += len(chunk := self.unsent.popleft())
+        until = math.inf if self.is_waiting else self._played + LEAD_SAMPLES
+        while self.unsent and not self.is_paused and self.samples_sent < until:
+            self.samples_sent += len(chunk := self.unsent.popleft())
             self.chunks_sent += 1
             yield chunk
 

@@ -10,7 +10,8 @@ from agent.audio.decoding import Samples
 from agent.jobs import Job
 from agent.live.playout import Playout
 from agent.loading import Loading
-from agent.results import Playback
+from agent.realtime.exchange import Exchange
+from agent.results import Playback, TurnResult
 from agent.tts import wording
 from agent.tts.protocol import Voice
 from agent.tts.sentences import Sentences
@@ -26,12 +27,15 @@ class Reply:
         language: str,
         voice: Loading[Voice] | None,
         background: Executor,
+        playout: Playout,
+        exchange: Exchange | None,
     ) -> None:
         """`source` is a running turn, or sentences that belong to none."""
         self.id = uuid.uuid4().hex
         self.job = source if isinstance(source, Job) else None
         self.language = language
-        self.playout = Playout()
+        self.playout = playout
+        self._exchange = exchange
         self.said = ""
         self.voice_fault = ""
         self._voice = voice
@@ -48,9 +52,8 @@ class Reply:
     def advance(self, now: float) -> Iterator[str | Samples]:
         """Each sentence as it is ready, and the audio that is due."""
         if self.job and not self._has_all_text:
-            self._has_all_text, result = self.job.finished, self.job.result
-            text = wording.in_the_end(result) if self._has_all_text else wording.so_far(result)
-            self._unspoken += self._sentences.take(text, whole=self._has_all_text)
+            self._has_all_text = self.job.finished
+            self._take_text(self.job.result)
             if self._unspoken:
                 self._mark("first_text")
         yield from self._synthesised()
@@ -61,8 +64,11 @@ class Reply:
     @property
     def has_begun(self) -> bool:
         """Its first audio is out, or it is all text and that is out."""
-        is_mute = self._has_all_text and not (self._unspoken or self.playout.unsent)
-        return bool(self.playout.chunks_sent) or is_mute
+        return bool(self.playout.chunks_sent) or self.is_all_sent
+
+    @property
+    def is_all_sent(self) -> bool:
+        return self._has_all_text and not (self._unspoken or self.playout.unsent)
 
     @property
     def is_over(self) -> bool:
@@ -94,12 +100,28 @@ class Reply:
             marks_ms=marks,
         )
 
+    def _take_text(self, result: TurnResult) -> None:
+        """A realtime service's own voice is played only if its words have become the answer."""
+        exchange, is_whole = self._exchange, self._has_all_text
+        if exchange and is_whole and len(exchange.audio) and exchange.said == result.answer_text:
+            self._voicing.backends.append(exchange.use("tts"))
+            self._unspoken.append(exchange.said)
+        elif is_whole or not exchange:
+            text = wording.in_the_end(result) if is_whole else wording.so_far(result)
+            self._unspoken += self._sentences.take(text, whole=is_whole)
+            self._exchange = None if is_whole else exchange
+
     def _synthesised(self) -> Iterator[str]:
-        while self._unspoken and self.playout.seconds_left < MOST_SECONDS_AHEAD:
+        while self._unspoken and (
+            self.playout.is_waiting or self.playout.seconds_left < MOST_SECONDS_AHEAD
+        ):
             sentence = self._unspoken[0]
             if not self._synthesis:
                 is_first, self.said = not self.said, f"{self.said} {sentence}"
-                if self._voice and not self.voice_fault:
+                if self._exchange:
+                    self.playout.add(sentence, self._exchange.audio)
+                    self._mark("first_audio")
+                elif self._voice and not self.voice_fault:
                     self._synthesis = self._background.submit(self._speak, sentence, is_first)
                 yield sentence
             if self._synthesis:

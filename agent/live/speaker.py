@@ -7,7 +7,9 @@ from typing import Any
 
 from agent.jobs import Job
 from agent.live.echo import EchoGuard
+from agent.live.playout import Playout
 from agent.live.reply import Reply
+from agent.realtime.exchange import Exchange
 from agent.results import Finished, TurnResult
 from agent.runtime import Runtime
 
@@ -39,7 +41,14 @@ class _Report:
 
 class Speaker:
     def __init__(
-        self, runtime: Runtime, session_id: str, echo: EchoGuard, background: Executor, send: Send
+        self,
+        runtime: Runtime,
+        session_id: str,
+        echo: EchoGuard,
+        background: Executor,
+        send: Send,
+        *,
+        paced: bool,
     ) -> None:
         self.reply: Reply | None = None
         self.asked: Asked | None = None
@@ -50,6 +59,7 @@ class Speaker:
         self._echo = echo
         self._background = background
         self._send = send
+        self._paced = paced
         self._asks_about = ""
         self._is_asking = False
         self._reports: list[_Report] = []
@@ -58,9 +68,22 @@ class Speaker:
     def is_busy(self) -> bool:
         return bool(self.reply or self._reports)
 
-    def begin(self, source: Job | Sequence[str], language: str, asks_about: str = "") -> None:
+    def begin(
+        self,
+        source: Job | Sequence[str],
+        language: str,
+        asks_about: str = "",
+        exchange: Exchange | None = None,
+    ) -> None:
         self.cancel()
-        self.reply = Reply(source, language, self._runtime.engines.voice, self._background)
+        self.reply = Reply(
+            source,
+            language,
+            self._runtime.engines.voice,
+            self._background,
+            Playout(paced=self._paced),
+            exchange,
+        )
         self._asks_about, self.unheard = asks_about, []
         turn_id = source.result.turn_id if isinstance(source, Job) else None
         self._tell("response.started", turn_id=turn_id)
@@ -114,6 +137,9 @@ class Speaker:
             else:
                 self._echo.played(part, now)
                 self._send(part.astype("<i2").tobytes())
+        if reply.is_all_sent and reply.playout.is_waiting:
+            reply.playout.is_waiting = False
+            self._tell("response.audio_done", bytes=2 * reply.playout.samples_sent)
         if had_voice and reply.voice_fault:
             self._tell("response.unvoiced", message=reply.voice_fault)
         pending = reply.job.result.pending if reply.job else None

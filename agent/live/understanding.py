@@ -12,9 +12,11 @@ from agent.intent.reading import Reading
 from agent.jobs import Job
 from agent.live import dictation
 from agent.live.phrases import after_wake_words, phrase
+from agent.realtime.exchange import Exchange
 from agent.results import Transcript
 from agent.runtime import Runtime
 from agent.stt.hearing import hear
+from agent.stt.protocol import Recogniser
 from agent.turn_end.protocol import LONGEST_PAUSE_SECONDS, Ending, Pause, TurnDetector, after
 from executors.actions import registry
 
@@ -60,7 +62,9 @@ class Understanding:
 class Understander:
     """The quick recogniser hears what is not worth the selected one's time, or a service's bill."""
 
-    def __init__(self, runtime: Runtime, session_id: str, detector: TurnDetector) -> None:
+    def __init__(self, runtime: Runtime, session_id: str, detector: TurnDetector | None) -> None:
+        """Without a detector, all speech that it is given is a whole turn."""
+        self._exchange: Exchange | None = None
         self._runtime = runtime
         self._session_id = session_id
         self._detector = detector
@@ -82,7 +86,18 @@ class Understander:
             alone = self._heard(speech, [], Job("", ""), quick=True).transcript.text
             if not alone or phrase(alone) or verdict(alone):
                 situation = replace(situation, earlier=None)
-        return self._understood(speech, situation, quick=self._runtime.settings.stt[0] != "local")
+        settings = self._runtime.settings
+        is_remote = settings.stt[0] != "local" or settings.realtime != "off"
+        return self._understood(speech, situation, quick=is_remote and bool(self._detector))
+
+    def take_exchange(self) -> Exchange | None:
+        """The realtime service's exchange for the latest speech. Whoever takes it closes it."""
+        exchange, self._exchange = self._exchange, None
+        return exchange
+
+    def close(self) -> None:
+        if exchange := self.take_exchange():
+            exchange.close()
 
     def check(self, speech: Samples, situation: Situation, draft: Understanding) -> Understanding:
         situation = situation if draft.extends else replace(situation, earlier=None)
@@ -101,11 +116,20 @@ class Understander:
         engine = engines.recogniser
         if quick and engines.quick_recogniser and engines.quick_recogniser.state != "failed":
             engine = engines.quick_recogniser
-        transcript = hear(speech, engine.get(job), self._runtime.settings.languages, hints, job)
-        return Understanding(transcript, speech, False, job, is_final=engine is engines.recogniser)
+        settings, is_final = self._runtime.settings, engine is engines.recogniser
+        recogniser: Recogniser
+        if not quick and settings.realtime != "off":
+            self.close()
+            recogniser = self._exchange = Exchange(settings)
+        else:
+            recogniser = engine.get(job)
+        transcript = hear(speech, recogniser, settings.languages, hints, job)
+        return Understanding(transcript, speech, False, job, is_final=is_final)
 
     def _ending(self, heard: Understanding, situation: Situation) -> Ending:
         runtime, text = self._runtime, heard.transcript.text
+        if not self._detector:
+            return after(0)
         if situation.mode == "dictation":
             return after(DOUBTFUL_PAUSE_SECONDS)
         if not text or verdict(text) or phrase(text):

@@ -51,6 +51,10 @@ class Utterances:
         self._frames_since_speech = 0
         self._last_voiced = float("-inf")
 
+    @property
+    def is_hearing(self) -> bool:
+        return bool(self.waiting)
+
     def hear(self, pcm: bytes, now: float) -> Iterator[Utterance]:
         """Takes PCM16 in parts of any size, and gives each utterance as it begins."""
         self.heard_at, pcm = now, self._unframed + pcm
@@ -72,9 +76,11 @@ class Utterances:
         utterance.broke_off = stall > 0 and not utterance.is_closed
         return utterance.quiet_frames * FRAME_SECONDS + max(0, stall)
 
-    def commit(self) -> None:
+    def commit(self) -> bool:
+        """False if there is no speech to end."""
         for utterance in self.waiting:
             utterance.is_closed = True
+        return bool(self.waiting)
 
     def drop_all(self) -> None:
         self.waiting.clear()

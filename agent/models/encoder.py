@@ -1,12 +1,17 @@
 """A converted text encoder and its tokenizer."""
 
+import hashlib
 from functools import lru_cache
 from pathlib import Path
 
 import ctranslate2
 import numpy as np
 from numpy.typing import NDArray
+from safetensors import safe_open
+from safetensors.numpy import load_file
 from tokenizers import Tokenizer
+
+from agent.models.store import ModelStore
 
 
 class Encoder:
@@ -26,3 +31,20 @@ def _tokenizer(definition: bytes) -> Tokenizer:
     tokenizer.no_padding()
     tokenizer.no_truncation()
     return tokenizer
+
+
+def fetch_adapted(name: str, weights: Path, store: ModelStore) -> Path:
+    """The first layers of a BERT encoder, with the adapters of one of Sayso's files merged in."""
+
+    def convert(source: Path, target: Path) -> None:
+        from agent.models.ct2 import convert_bert
+
+        convert_bert(source, target, load_file(weights), int(metadata_of(weights)["layers"]))
+
+    version = hashlib.sha256(weights.read_bytes()).hexdigest()[:12]
+    return store.prepare(name, f"{weights.stem}-{version}", convert)
+
+
+def metadata_of(weights: Path) -> dict[str, str]:
+    with safe_open(weights, "np") as opened:
+        return dict(opened.metadata())

@@ -19,11 +19,12 @@ from executors.reach import Tool
 if TYPE_CHECKING:
     from agent.outside.mcp_server import McpServer
 
-RELATED_FROM = 0.22
-NEARLY_AS_NEAR = 0.15
+RELATED_FROM = 0.2
 # A server that does not start would otherwise hold up every other server's turns.
 REST_SECONDS = 60
 _WORDS_WEIGHT = 0.5
+# Of two tools that fit alike, the one that needs less leaves less to be made up.
+_COST_OF_AN_ARGUMENT = 0.02
 
 
 class Toolbox:
@@ -39,7 +40,7 @@ class Toolbox:
     def is_set_up(self) -> bool:
         return bool(self._settings.mcp_config) or config_file(self._settings).exists()
 
-    def nearest(self, request: str, embedder: Embedder, job: Job) -> list[Tool]:
+    def nearest(self, request: str, embedder: Embedder, job: Job) -> list[tuple[float, Tool]]:
         tools, failures = self.tools(job)
         wanted, words = embedder.meanings([request])[0], set(terms(request))
 
@@ -48,16 +49,12 @@ class Toolbox:
             if (text := f"{name}. {tool.description[:400]}") not in self._meanings:
                 self._meanings[text] = embedder.meanings([text])[0]
             own = set(terms(name))
-            return float(wanted @ self._meanings[text]) + _WORDS_WEIGHT * len(words & own) / max(
-                len(own), 1
-            )
+            shared = _WORDS_WEIGHT * len(words & own) / max(len(own), 1)
+            cost = _COST_OF_AN_ARGUMENT * len(tool.schema.get("required", []))
+            return float(wanted @ self._meanings[text]) + shared - cost
 
         ranked = sorted(((nearness(tool), tool) for tool in tools), key=lambda it: -it[0])
-        near = [
-            tool
-            for score, tool in ranked
-            if score >= max(RELATED_FROM, ranked[0][0] - NEARLY_AS_NEAR)
-        ]
+        near = [(score, tool) for score, tool in ranked if score >= RELATED_FROM]
         if failures and not near:
             raise failures[0]
         return near

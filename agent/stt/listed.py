@@ -32,10 +32,7 @@ class ListedRecognisers:
             for piece in [speech] if fits else speech_pieces(speech, recogniser.max_seconds):
                 self._job.stop_if_cancelled()
                 recognise = partial(recogniser.recognise, piece, languages, hints, job)
-                if choice.service:
-                    parts.append(choice.service.call(recognise, self._job.stop_if_cancelled))
-                else:
-                    parts.append(recognise())
+                parts.append(choice.call(recognise, self._job))
             return joined(parts)
 
         return self._recognisers.ask(self._job, request)

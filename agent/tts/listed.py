@@ -16,9 +16,6 @@ class ListedVoices:
 
     def speak(self, sentence: str, language: str) -> Samples:
         def request(voice: Voice, choice: Choice) -> Samples:
-            speak = partial(voice.speak, sentence, language)
-            if choice.service:
-                return choice.service.call(speak, self._job.stop_if_cancelled)
-            return speak()
+            return choice.call(partial(voice.speak, sentence, language), self._job)
 
         return self._voices.ask(self._job, request)

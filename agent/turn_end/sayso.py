@@ -1,12 +1,8 @@
 """Sayso's own detector: the plan that the words make, how they end and sound, and the silence."""
 
-from functools import cache
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
-from safetensors.numpy import load_file
 
 from agent.engines import Engines
 from agent.intent.reading import UNSAID
@@ -14,11 +10,9 @@ from agent.live.phrases import dangles
 from agent.settings import Settings
 from agent.turn_end.prosody import sound_features
 from agent.turn_end.protocol import Ending, Pause, TurnDetector, logistic
-from agent.turn_end.wording import word_features, words_of
+from agent.turn_end.wording import WEIGHTS, words_of
 from executors.actions import registry
 from executors.plan import Step
-
-WEIGHTS = Path(str(files("prompts").joinpath("turn_end.safetensors")))
 
 # The evidence is weighed for this much silence. Pauses inside a turn die out at about this rate.
 EVEN_AT_SECONDS = 0.2
@@ -26,7 +20,7 @@ LOG_ODDS_PER_SECOND = 2.5
 CERTAIN = 4
 LIKELY_FROM = 0.4
 # The sound's weights come from synthetic voices, so it may only tip a close case.
-SOUND_WEIGHT, MOST_FROM_SOUND = 0.5, 0.8
+SOUND_WEIGHT, MOST_FROM_SOUND = 0.25, 0.4
 
 # The planner cannot tell whether free talk is finished.
 _FREE_TALK = {
@@ -51,7 +45,7 @@ class SaysoDetector(TurnDetector):
     reads_words = True
 
     def __init__(self, engines: Engines) -> None:
-        self._embedder = engines.embedder
+        self._wording = engines.wording
 
     def judge(self, pause: Pause) -> Ending:
         evidence = self._evidence(pause)
@@ -71,26 +65,18 @@ class SaysoDetector(TurnDetector):
             return -CERTAIN
         if pause.is_an_answer:
             return CERTAIN
-        if reading.steps and reading.steps[-1].intent not in _FREE_TALK:
-            if not all(map(_is_complete, reading.steps)):
-                return -CERTAIN
-            if reading.confidence >= LIKELY_FROM:
-                return CERTAIN
-        head, (meanings, marks) = _head(), word_features(pause.text, self._embedder.get())
-        hidden = head["meanings.weight"] @ meanings + head["meanings.bias"]
-        hidden = np.maximum(0, hidden + head["marks.weight"][marks].sum(axis=0))
-        words = (head["out.weight"] @ hidden + head["out.bias"]).item()
-        sound = np.nan_to_num(
-            head["sound.weight"] @ sound_features(pause.speech) + head["sound.bias"]
+        is_command = reading.steps and reading.steps[-1].intent not in _FREE_TALK
+        is_complete = all(map(_is_complete, reading.steps))
+        if is_command and reading.confidence >= LIKELY_FROM:
+            return CERTAIN if is_complete else -CERTAIN
+        wording = self._wording.get()
+        sound = (
+            wording.head["sound.weight"] @ sound_features(pause.speech) + wording.head["sound.bias"]
         )
-        return float(
-            words + np.clip(SOUND_WEIGHT * sound.item(), -MOST_FROM_SOUND, MOST_FROM_SOUND)
+        tipping = float(
+            np.clip(SOUND_WEIGHT * np.nan_to_num(sound.item()), -MOST_FROM_SOUND, MOST_FROM_SOUND)
         )
-
-
-@cache
-def _head() -> dict[str, NDArray[np.float32]]:
-    return {name: tensor.astype(np.float32) for name, tensor in load_file(WEIGHTS).items()}
+        return wording.log_odds(pause.text) + tipping - bool(is_command and not is_complete)
 
 
 def _is_complete(step: Step) -> bool:

@@ -29,7 +29,7 @@ class Vap(TurnDetector):
         command = [str(python), "-I", str(WORKER), json.dumps(options)]
         pipe = subprocess.PIPE
         self._worker = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True)
-        self._ask("reset")
+        self._ask("reset")  # it has loaded once it answers
 
     def hear(self, user: Samples, other: Samples) -> float | None:
         """MaAI takes all that it is given as one frame, so it is given exactly one."""
@@ -63,6 +63,7 @@ class Vap(TurnDetector):
         with suppress(BrokenPipeError):
             print(json.dumps(request), file=self._worker.stdin, flush=True)
         if not (reply := self._worker.stdout.readline()):
+            self._worker.wait()
             raise SaysoError("MaAI stopped. Its own error is printed above.")
         return json.loads(reply)
 

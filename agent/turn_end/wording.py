@@ -1,17 +1,19 @@
-"""How a turn's words end, as the features that the learned head reads."""
+"""Reads from a turn's last words how likely it is to be over: the base encoder, with adapters."""
 
 import re
-import zlib
+from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from safetensors.numpy import load_file
 
 from agent.intent.script import plain
-from agent.knowledge.embedder import Embedder
+from agent.models.encoder import Encoder, fetch_adapted
+from agent.models.store import ModelStore
+from agent.settings import Settings
 
-ENDINGS = 4096
-_WINDOWS = 28, 6
-_LONGEST_COUNTED = 12
+WEIGHTS = Path(str(files("prompts").joinpath("turn_end.safetensors")))
+MOST_WORDS = 24
 _WORD = re.compile(r"[一-鿿]|[^\W_一-鿿]+(?:'[a-z]+)?")
 
 
@@ -19,14 +21,31 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(plain(text[-600:]).replace("’", "'"))
 
 
-def word_features(text: str, embedder: Embedder) -> tuple[NDArray[np.float32], list[int]]:
-    """Meanings of its end, and hashes of its last words, its length and its question mark.
+def as_read(text: str) -> str:
+    """Only a question mark is kept, since Whisper closes half a sentence with a full stop too."""
+    words = re.sub(r"(?<=[一-鿿]) (?=[一-鿿])", "", " ".join(words_of(text)[-MOST_WORDS:]))
+    return words + "?" * text.rstrip().endswith(("?", "？"))
 
-    Other punctuation is dropped, since Whisper closes half a sentence with a full stop too."""
-    words = words_of(text)
-    windows = [re.sub(r"(?<=[一-鿿]) (?=[一-鿿])", "", " ".join(words[-n:])) for n in _WINDOWS]
-    wide, near = embedder.token_states(windows)
-    meanings = np.concatenate([wide.mean(axis=0), near.mean(axis=0), wide[-2]])
-    marks = [*(" ".join(words[-n:]) for n in (1, 2, 3)), f"#{min(len(words), _LONGEST_COUNTED)}"]
-    marks.append(f"?{text.rstrip().endswith(('?', '？'))}")
-    return meanings, [zlib.crc32(mark.encode()) % ENDINGS for mark in marks]
+
+class Wording:
+    def __init__(self, folder: Path, threads: int) -> None:
+        self._encoder = Encoder(folder, threads)
+        weights = load_file(WEIGHTS).items()
+        self.head = {
+            name: it.astype(np.float32) for name, it in weights if not name.startswith("encoder.")
+        }
+        self.log_odds("warm up")
+
+    def log_odds(self, text: str) -> float:
+        last = self._encoder.states([self._encoder.tokenizer.encode(as_read(text)).ids[-500:]])[
+            0, -1
+        ]
+        return float(self.head["words.weight"][0] @ last + self.head["words.bias"][0])
+
+
+def fetch(settings: Settings, store: ModelStore) -> Path:
+    return fetch_adapted(settings.planner_model, WEIGHTS, store)
+
+
+def build(settings: Settings, store: ModelStore) -> Wording:
+    return Wording(fetch(settings, store), settings.threads)

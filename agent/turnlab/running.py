@@ -10,7 +10,6 @@ from pathlib import Path
 import agent
 from agent.engines import Engines
 from agent.intent import tagger
-from agent.knowledge import embedder
 from agent.models.store import ModelStore
 from agent.settings import Settings
 from agent.stt import local
@@ -124,8 +123,7 @@ class Runner:
                 ModelStore(settings.models),
                 settings.changed(whisper_model=settings.quick_whisper_model),
             )
-            folders = local.fetch(quick, store), embedder.fetch(settings, store)
-            files += [tagger.WEIGHTS, *(folder / "model.bin" for folder in folders)]
+            files += [tagger.WEIGHTS, local.fetch(quick, store) / "model.bin"]
         return sha256_of(*files) if files else ""
 
     def _options(self) -> dict[str, str]:

@@ -36,7 +36,7 @@ def with_words(settings: Settings, engines: Engines) -> Understand:
     assert engines.quick_recogniser
     recogniser, job = engines.quick_recogniser.get(), Job("", "")
     engines.tagger.get()
-    engines.embedder.get()
+    engines.wording.get()
 
     def understand(speech: Samples) -> Pause:
         text = hear(speech[-MOST_HEARD_SAMPLES:], recogniser, settings.languages, [], job).text

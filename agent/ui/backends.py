@@ -8,6 +8,7 @@ import streamlit as st
 
 from agent.backends.choices import Choice, choices
 from agent.engines import ROLE_NAMES
+from agent.realtime.dialects import DIALECTS
 from agent.results import Role, TurnResult
 from agent.runtime import Runtime
 from agent.settings import ModelBackend, SpeechBackend, VoiceBackend
@@ -40,6 +41,11 @@ def backend_choice(runtime: Runtime) -> None:
     """Draws into the current container. A choice holds for every tab, until Sayso stops."""
     for role, name in ROLE_NAMES.items():
         _role_choice(runtime, role, name)
+    realtime = runtime.settings.realtime
+    bound = _bound(runtime, "realtime", realtime, lambda new: {"realtime": new})
+    st.selectbox("Realtime voice for conversations", ["off", *DIALECTS], **bound)
+    if realtime != "off":
+        st.caption(f":material/cloud_upload: Hands-free and device audio goes to {realtime}.")
     if problem := st.session_state.pop("backend_problem", ""):
         st.text(problem)
 

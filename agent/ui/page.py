@@ -8,6 +8,7 @@ import streamlit as st
 from agent.runtime import Runtime
 from agent.ui.assistant_page import assistant_page
 from agent.ui.backends import backend_choice
+from agent.ui.devices import devices_panel
 from agent.ui.files_page import files_page
 from agent.ui.hands_free import hands_free
 from agent.ui.history_page import history_page
@@ -41,6 +42,8 @@ def show_page(runtime: Runtime) -> None:
                 tasks_panel(runtime.tasks)
             confirm_switch()
         read_aloud_switch()
+        with st.container(key="devices"):
+            devices_panel(visit)
         backends = st.expander("Speech and language models", icon=":material/tune:")
         st.button("New session", icon=":material/add:", on_click=open_session, width="stretch")
     views: dict[str, Callable[[], None]] = {

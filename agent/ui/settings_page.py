@@ -11,7 +11,12 @@ from agent.settings import given_variables, variable
 from agent.ui.backends import forget_listings
 from executors.errors import SaysoError
 
-_PROVIDERS = {"anthropic": "Anthropic", "openai": "OpenAI", "groq": "Groq"}
+_PROVIDERS = {
+    "anthropic": "Anthropic",
+    "openai": "OpenAI",
+    "groq": "Groq",
+    "dashscope": "DashScope",
+}
 _BADGES = {
     "ok": ":green-badge[:material/check: OK]",
     "warning": ":orange-badge[:material/warning: Note]",

@@ -8,8 +8,8 @@ from executors.action import Call, Context, ExternalAction, Outcome
 from executors.errors import NeedsInput, Phrase, Refused
 from executors.reach import Tool
 
-# A small model reads slowly, and chooses worse among more.
-OFFERED_TO_SMALL, OFFERED_TO_CAPABLE = 3, 8
+# How many tools are offered, and how far behind the nearest. A small model only settles near ties.
+OFFERED_TO_SMALL, OFFERED_TO_CAPABLE = (3, 0.04), (8, 0.3)
 
 _FINAL = Phrase("This cannot be undone.", "这个操作无法撤销。")
 _REFERS_BACK = re.compile(
@@ -32,7 +32,8 @@ class UseTool(ExternalAction):
             raise NeedsInput("What should the tool do?", "要用工具做什么？", "request")
         model, toolbox = context.model, context.reach.tools
         near = toolbox.nearest(self.request)
-        offered = near[: OFFERED_TO_CAPABLE if near[1:] and model.capable else OFFERED_TO_SMALL]
+        most, margin = OFFERED_TO_CAPABLE if near[1:] and model.capable else OFFERED_TO_SMALL
+        offered = [tool for nearness, tool in near[:most] if nearness >= near[0][0] - margin]
         if not (tool := tool_use.chosen(model, self.request, offered) if offered else None):
             raise Refused("None of your tools does that.", "你的工具里没有能做这件事的。")
         previous = context.memory.output if _REFERS_BACK.search(self.request) else ""

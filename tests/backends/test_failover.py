@@ -180,6 +180,7 @@ def test_a_model_that_was_switched_away_from_is_not_warmed_up(wired, wires):
         Engines.selected_by(before).model,
         loaded("embedder", "e"),
         loaded("reranker", "r"),
+        loaded("turn detector", "t"),
     )
     engines.switched(before, wired.changed(llm="groq")).model.wait()
     engines.warm_up().join()

@@ -16,6 +16,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.tab import COMMAND, Tab
 from tests.conftest import MODELS
+from tests.outside.test_tasks import AGENT
 from tests.speech import spoken
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -48,6 +49,7 @@ def server(tmp_path_factory):
         "SAYSO_STT": "local",
         "SAYSO_LLM": "local",
         "SAYSO_LOCAL_MODEL": SMALL_MODEL,
+        "SAYSO_AGENT": AGENT,
         "SAYSO_THREADS": "1",  # leaves a core to Chromium
     }
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("SAYSO_")}

@@ -22,6 +22,7 @@ class Webhook(BaseHTTPRequestHandler):
         self.server.posted.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         self.send_response(self.server.status)
         self.end_headers()
+        self.wfile.write(b"{}")
 
     def log_message(self, *_):
         pass

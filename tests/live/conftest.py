@@ -145,6 +145,7 @@ class Call:
 def call(user, monkeypatch):
     monkeypatch.setattr("agent.stt.hearing.speech_pieces", lambda samples, _: [samples])
     user.runtime.engines.tagger.get()
+    user.runtime.engines.wording.get()
     call = Call(user)
     yield call
     call.conversation.interrupt()

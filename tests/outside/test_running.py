@@ -10,11 +10,23 @@ import pytest
 
 from agent.results import OutputGrew
 from agent.tts import wording
-from executors.running import watchdog
+from executors.errors import Refused
+from executors.running import sandbox, watchdog
 from tests.serving import eventually
 
 ADD = "def add(a, b):\n    return a + b\n"
 TEST = "from maths import add\n\ndef test_add():\n    assert add(1, 2) == 3\n"
+
+
+def _why_not():
+    try:
+        sandbox.check_available()
+    except Refused as refusal:
+        return str(refusal)
+    return ""
+
+
+pytestmark = needs_a_sandbox = pytest.mark.skipif(bool(_why_not()), reason=_why_not())
 
 
 def run(user, code, name="main.py", **parameters):

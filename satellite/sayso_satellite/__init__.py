@@ -1,0 +1,1 @@
+"""A small client that puts Sayso in the room."""

@@ -1,0 +1,3 @@
+from sayso_satellite.main import main
+
+raise SystemExit(main())

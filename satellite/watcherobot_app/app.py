@@ -1,0 +1,5 @@
+"""What `watcherobot app run` starts."""
+
+from sayso_satellite.main import main
+
+raise SystemExit(main(["--device", "watcherobot"]))
