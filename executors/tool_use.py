@@ -24,8 +24,6 @@ _SPOKEN_ADDRESS = re.compile(r"\b([\w.]+) at ([\w-]+(?:(?: dot |\.)[a-z]{2,})+)\
 
 
 def chosen(model: TextModel, request: str, tools: Sequence[Tool]) -> Tool | None:
-    if len(tools) == 1:
-        return tools[0]
     named = {tool.full_name: tool for tool in tools}
     listed = "\n".join(f"{name}: {_brief(tool.description)}" for name, tool in named.items())
     schema = _object({"tool": {"type": "string", "enum": [*named, _NONE]}}, ["tool"])

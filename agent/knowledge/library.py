@@ -57,7 +57,7 @@ class Library:
         self.added = AddedShelf(folder)
         self._workspace = WorkspaceShelf(folder, workspace) if workspace else None
         self._shelves: list[Shelf] = [self.added, *filter(None, [self._workspace])]
-        self._engines = engines
+        self._embedder, self._reranker = engines.embedder, engines.reranker
         self.indexer = Indexer(self._shelves, others, engines.embedder, folder / "indexing.lock")
 
     def status(self) -> LibraryStatus:
@@ -100,7 +100,7 @@ class Library:
         if not shelves:
             return Search({}, 1, []), True
         source = self._workspace.key(path) if path and self._workspace else ""
-        found = search(question, list(shelves), self._engines.embedder.get(job), source)
+        found = search(question, list(shelves), self._embedder.get(job), source)
         files = {(it.index, it.entry.source, it.entry.stamp) for it in found.hits}
         fresh = {key for index, key, stamp in files if shelves[index].may_cite(key, stamp)}
         hits = [hit for hit in found.hits if hit.entry.source in fresh]
@@ -117,7 +117,7 @@ class Library:
     def _answering(self, question: str, found: Search, job: Job) -> list[Source]:
         if not found.hits:
             return []
-        reranker = self._engines.reranker.get(job)
+        reranker = self._reranker.get(job)
         read = judged(question, found, reranker)
         if not read or read[0].belief < ANSWERS_FROM:
             return []

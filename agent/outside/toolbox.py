@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 RELATED_FROM = 0.2
 # A server that does not start would otherwise hold up every other server's turns.
 REST_SECONDS = 60
-_WORDS_WEIGHT = 0.5
+_WORTH_OF_A_SHARED_WORD = 0.15
 # Of two tools that fit alike, the one that needs less leaves less to be made up.
 _COST_OF_AN_ARGUMENT = 0.02
 
@@ -48,8 +48,7 @@ class Toolbox:
             name = f"{tool.server} {tool.name.replace('_', ' ')}"
             if (text := f"{name}. {tool.description[:400]}") not in self._meanings:
                 self._meanings[text] = embedder.meanings([text])[0]
-            own = set(terms(name))
-            shared = _WORDS_WEIGHT * len(words & own) / max(len(own), 1)
+            shared = _WORTH_OF_A_SHARED_WORD * min(2, len(words.intersection(terms(name))))
             cost = _COST_OF_AN_ARGUMENT * len(tool.schema.get("required", []))
             return float(wanted @ self._meanings[text]) + shared - cost
 

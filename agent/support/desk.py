@@ -39,12 +39,20 @@ class HelpDesk:
         now, last = time.time(), turns[-1]
         history = [_exchange(turn) for turn in turns]
         cited = [*sources, *(it for turn in reversed(turns) for it in turn.sources[:1])]
+        earlier = self.tickets.latest_of(last.session_id)
+        if earlier and (
+            earlier.status != "open" or now - earlier.updated > SAME_TICKET_WITHIN_SECONDS
+        ):
+            earlier = None
+        if earlier:
+            history = list({it.turn_id: it for it in [*earlier.history, *history]}.values())
+            cited += earlier.sources
         ticket = Ticket(
-            id=0,
+            id=earlier.id if earlier else 0,
             type=kind,
             reason=reason,
             session_id=last.session_id,
-            created=now,
+            created=earlier.created if earlier else now,
             updated=now,
             last_user_text=history[-1].user_text,
             assistant_summary=_summary(reason, turns),
@@ -52,21 +60,10 @@ class HelpDesk:
             sources=list({it.content: it for it in cited}.values())[:_MOST_SOURCES],
             delivery="pending" if self._webhook else "none",
         )
-        earlier = self.tickets.latest_of(last.session_id)
-        if (
-            earlier
-            and earlier.status == "open"
-            and now - earlier.updated < SAME_TICKET_WITHIN_SECONDS
-        ):
-            merged = {it.turn_id: it for it in [*earlier.history, *history]}
-            news = dict(ticket) | {
-                "id": earlier.id,
-                "created": earlier.created,
-                "history": [*merged.values()],
-            }
-            ticket = self.tickets.change(earlier.id, lambda _: news)
-        else:
-            ticket = self.tickets.add(ticket)
+        news = dict(ticket)
+        ticket = (
+            self.tickets.change(ticket.id, lambda _: news) if earlier else self.tickets.add(ticket)
+        )
         if self._webhook:
             self._deliveries.submit(self.deliver, ticket.id)
         return ticket

@@ -20,7 +20,6 @@ from agent.ui.settings_page import settings_page
 from agent.ui.tasks_panel import tasks_panel
 from agent.ui.theme import apply_theme
 from agent.ui.tickets_page import tickets_page
-from agent.ui.turn_lab_page import turn_lab_page
 from agent.ui.visit import ASSISTANT, VIEW, Visit, open_session
 
 _WATCH_SECONDS = 0.5
@@ -52,7 +51,7 @@ def show_page(runtime: Runtime) -> None:
         "Files": lambda: files_page(runtime.workspace),
         "Knowledge": lambda: knowledge_page(runtime),
         "Tickets": lambda: tickets_page(runtime),
-        "Turn lab": turn_lab_page,
+        "Turn lab": _turn_lab,
         "Settings": lambda: settings_page(runtime),
     }
     if runtime.services.is_support:
@@ -74,3 +73,10 @@ def show_page(runtime: Runtime) -> None:
         st.fragment(visit.rerun_once_finished, run_every=_WATCH_SECONDS)()
     with backends:  # drawn last, because it may wait for a service's list of models
         backend_choice(runtime)
+
+
+def _turn_lab() -> None:
+    """It brings the recogniser's libraries, which no start should wait for."""
+    from agent.ui.turn_lab_page import turn_lab_page
+
+    turn_lab_page()

@@ -2,6 +2,7 @@
 
 import io
 import wave
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import streamlit as st
 
 from agent.turnlab import reports
 from agent.turnlab.points import Labels, Point
+from agent.turnlab.policy import WAITS_MS
 from agent.turnlab.recording import Recording
 from agent.turnlab.timeline import Timeline, stored_in
 from agent.ui.text import explained, show, show_problem, show_table, tag
@@ -17,6 +19,7 @@ from agent.ui.theme import asset
 from executors.errors import SaysoError
 
 PEAKS_PER_SECOND = 40
+_COLOURS = "#0d9488", "#d97706", "#7c5cff", "#e11d74", "#2b83f6", "#65a30d"
 _BUTTONS = {"flip": "Relabel", "add": "Add at playhead", "remove": "Delete", "save": "Save"}
 
 _bench = st.components.v2.component(
@@ -65,6 +68,7 @@ def _workbench(results: Path) -> None:
     named = {f"{it.detector} · {it.condition}": it for it in timelines}
     first = list({it.detector: name for name, it in reversed(named.items())}.values())[::-1]
     chosen = right.multiselect("Curves", named, first)
+    colours = dict(zip(chosen, cycle(_COLOURS)))
     path = labels.recording(file)
     sound, peaks = _sound(path, path.stat().st_mtime_ns)
     with st.container(key="lab-audio"):
@@ -80,21 +84,31 @@ def _workbench(results: Path) -> None:
         "peaks": peaks,
         "peaksPerSecond": PEAKS_PER_SECOND,
         "points": [it.model_dump(exclude={"file"}) for it in labels.points if it.file == file],
-        "curves": [_curve(name, named[name], file) for name in chosen],
+        "curves": [_curve(name, named[name], file) | {"colour": colours[name]} for name in chosen],
     }
     _bench(key="bench", data=data, on_save_change=explained(save))
-    if policy := [
-        {
-            "Mean wait, ms": row["wait_ms"],
-            "False cut-offs": row["held_out_false_cutoffs"],
-            "Detector": name,
-        }
-        for it in comparison["results"]
-        if (name := f"{it['detector']} · {it['condition']}") in chosen
-        for row in it["policy"]
-    ]:
+    _policy_chart(comparison, colours)
+
+
+def _policy_chart(comparison: reports.Summary, colours: dict[str, str]) -> None:
+    policies = {
+        f"{it['detector']} · {it['condition']}": it["policy"] for it in comparison["results"]
+    }
+    rates = {
+        name: [row["held_out_false_cutoffs"] for row in policies[name]]
+        for name in colours
+        if policies[name]
+    }
+    if rates:
         show("head", tag("h2", "title", "False cut-offs against waiting time"))
-        st.line_chart(policy, x="Mean wait, ms", y="False cut-offs", color="Detector", height=260)
+        wait = "Mean wait, ms"
+        st.line_chart(
+            rates | {wait: WAITS_MS},
+            x=wait,
+            y=list(rates),
+            color=[colours[it] for it in rates],
+            height=260,
+        )
 
 
 @st.cache_resource(max_entries=1, show_spinner="Scoring")

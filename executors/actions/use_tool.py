@@ -10,6 +10,7 @@ from executors.reach import Tool
 
 # How many tools are offered, and how far behind the nearest. A small model only settles near ties.
 OFFERED_TO_SMALL, OFFERED_TO_CAPABLE = (3, 0.04), (8, 0.3)
+EVIDENT_FROM = 0.45
 
 _FINAL = Phrase("This cannot be undone.", "这个操作无法撤销。")
 _REFERS_BACK = re.compile(
@@ -34,7 +35,14 @@ class UseTool(ExternalAction):
         near = toolbox.nearest(self.request)
         most, margin = OFFERED_TO_CAPABLE if near[1:] and model.capable else OFFERED_TO_SMALL
         offered = [tool for nearness, tool in near[:most] if nearness >= near[0][0] - margin]
-        if not (tool := tool_use.chosen(model, self.request, offered) if offered else None):
+        is_evident = bool(near) and near[0][0] >= EVIDENT_FROM
+        needs_choosing = len(offered) > is_evident
+        tool = (
+            tool_use.chosen(model, self.request, offered)
+            if needs_choosing
+            else next(iter(offered), None)
+        )
+        if not tool:
             raise Refused("None of your tools does that.", "你的工具里没有能做这件事的。")
         previous = context.memory.output if _REFERS_BACK.search(self.request) else ""
         self._tool = tool
@@ -48,8 +56,10 @@ class UseTool(ExternalAction):
             tool=tool.full_name,
             arguments=self._arguments,
             note=_FINAL.spoken_in(context.language),
-            # What stems from a hidden file leaves only once the user has seen it.
-            is_trusted=tool.is_trusted and not context.read_private,
+            # A doubtful match is shown first, and so is whatever stems from a hidden file.
+            is_trusted=tool.is_trusted
+            and (is_evident or model.capable)
+            and not context.read_private,
         )
 
     def run(self, context: Context) -> Outcome:

@@ -95,6 +95,8 @@ def connected(settings: Settings, report: Callable[[Event], None]) -> Iterator[G
         raise ConnectionError(
             f"The server refused ({status}). Check the token and the address."
         ) from None
+    except OSError as error:
+        raise ConnectionError(f"{settings.gateway} cannot be reached: {error}") from None
     with socket:
         ready = json.loads(socket.recv(CONNECT_SECONDS))
         if (ready.get("input_rate"), ready.get("output_rate")) != (INPUT_RATE, OUTPUT_RATE):

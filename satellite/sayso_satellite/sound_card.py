@@ -27,6 +27,14 @@ _MOST_BLOCKS = 50
 _SPEAKERS = {"transcript.final": "You", "response.text": "Sayso"}
 
 
+@contextmanager
+def _named(part: str) -> Iterator[None]:
+    try:
+        yield
+    except sounddevice.PortAudioError as error:
+        raise OSError(f"The {part} cannot be used ({error}). --{part} names another.") from error
+
+
 class SoundCard(Device):
     def __init__(self, microphone: str | None, speaker: str | None) -> None:
         """Each is part of a device's name; None is the system's default."""
@@ -47,8 +55,11 @@ class SoundCard(Device):
                 return blocks.get(timeout=seconds)
             return b""
 
-        with sounddevice.RawInputStream(
-            INPUT_RATE, _BLOCK_SAMPLES, self._names[0], 1, "int16", callback=take
+        with (
+            _named("microphone"),
+            sounddevice.RawInputStream(
+                INPUT_RATE, _BLOCK_SAMPLES, self._names[0], 1, "int16", callback=take
+            ),
         ):
             yield read
 
@@ -63,9 +74,12 @@ class SoundCard(Device):
                 raise sounddevice.CallbackStop
 
         options = {"channels": 1, "dtype": "int16", "callback": give, "finished_callback": over.set}
-        with closing(
-            sounddevice.RawOutputStream(OUTPUT_RATE, device=self._names[1], **options)
-        ) as stream:
+        with (
+            _named("speaker"),
+            closing(
+                sounddevice.RawOutputStream(OUTPUT_RATE, device=self._names[1], **options)
+            ) as stream,
+        ):
             stream.start()
             yield over.wait
 

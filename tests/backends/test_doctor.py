@@ -95,6 +95,14 @@ def test_pulling_covers_local_fallbacks_and_leaves_services_alone(
     monkeypatch.setenv("SAYSO_WHISPER_MODEL", "tiny")
     assert main(["models", "pull", "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
-    local = "local speech recogniser", "planner", "local voice", "quick recogniser"
+    local = (
+        "local speech recogniser",
+        "planner",
+        "embedder",
+        "reranker",
+        "turn detector",
+        "local voice",
+        "quick recogniser",
+    )
     assert report == dict.fromkeys(local, "Ready")
     assert not wires["groq"].requests

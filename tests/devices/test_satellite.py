@@ -48,14 +48,16 @@ def test_500_turns_with_faults_leave_nothing_stuck_repeated_or_leaked(
         room.played.clear()
         if level in (1249, 1499):
             gc.collect()
-            sizes.append((len(gc.get_objects()), threading.active_count()))
+            modules = (str(getattr(type(it), "__module__", "")) for it in gc.get_objects())
+            held = sum(it.startswith(("sayso_satellite", "websockets")) for it in modules)
+            sizes.append((held, threading.active_count()))
     assert gateway.commits == [
         level for level, fault in faults.items() if fault != "drop in the upload"
     ]
     assert gateway.connections == 1 + sum(
         fault not in (None, "discard") for fault in faults.values()
     )
-    assert sizes[1][0] - sizes[0][0] < 500 and sizes[1][1] - sizes[0][1] < 4
+    assert sizes[1][0] - sizes[0][0] < 40 and sizes[1][1] - sizes[0][1] < 4
     assert len(satellite.status.trace) == status.TRACE_LENGTH
 
 

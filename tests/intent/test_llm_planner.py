@@ -4,6 +4,7 @@ import jsonschema
 import pytest
 
 from agent.intent import llm_planner
+from executors.actions import registry
 from executors.errors import CutOff, SaysoError
 from executors.text_model import most_tokens
 
@@ -34,7 +35,9 @@ def test_every_example_obeys_the_schema_and_all_intents_have_one(user, model):
     replies = [json.loads(m["content"]) for m in model.prompts[0].messages if m["role"] != "user"]
     for reply in replies:
         jsonschema.validate(reply, llm_planner.schema())
-    assert len({step["intent"] for reply in replies for step in reply["steps"]}) == 16
+    assert (
+        len({step["intent"] for reply in replies for step in reply["steps"]}) == len(registry()) + 2
+    )
 
 
 @pytest.mark.parametrize("reply", ['{"steps": [{"intent": "delete_file", "pa', "", CutOff()])

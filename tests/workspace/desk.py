@@ -4,6 +4,7 @@ import os
 import re
 import stat
 from pathlib import Path
+from types import SimpleNamespace
 
 from executors.action import Context
 from executors.chain import Chain, Watcher
@@ -12,6 +13,8 @@ from executors.plan import Memory, Step
 from executors.preview import describe, preview
 from executors.stage import Stage
 from executors.workspace import Workspace
+
+NOTHING_REMEMBERED = SimpleNamespace(long_memory=SimpleNamespace(facts=lambda _about: []))
 
 
 class Desk:
@@ -29,7 +32,14 @@ class Desk:
 
     def stage(self, *steps, model=None):
         context = Context(
-            Stage(self.workspace), self.journal, model, "session", "en", Memory(), [], None
+            Stage(self.workspace),
+            self.journal,
+            model,
+            "session",
+            "en",
+            Memory(),
+            [],
+            NOTHING_REMEMBERED,
         )
         ready = [Step(intent=intent, parameters=parameters) for intent, parameters in steps]
         Chain(ready, Memory()).run(context, Watcher(lambda *_: None, lambda *_: None))

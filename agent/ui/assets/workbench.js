@@ -3,7 +3,6 @@
 
 const PIXELS_PER_MS = 0.05;
 const LANE = 150, TOP = 26, BOTTOM = 10, AXIS = 20;
-const COLOURS = ["#0d9488", "#d97706", "#7c5cff", "#e11d74", "#2b83f6", "#65a30d"];
 const HEARD_BEFORE_MS = 2500, HEARD_AFTER_MS = 1000;
 const HINT = "Click a point to hear it, drag it to move it, double-click to add one. Keys: Tab, arrows, R, Delete.";
 
@@ -53,7 +52,7 @@ class Bench {
     for (let ms = 0; ms < this.durationMs; ms += 2000) {
       draw(this.svg, "text", { x: xOf(ms) + 2, y: height + 13 }, `${ms / 1000} s`);
     }
-    data.curves.forEach((curve, number) => this.drawCurve(curve, COLOURS[number % COLOURS.length]));
+    data.curves.forEach((curve) => this.drawCurve(curve));
     this.playhead = draw(this.svg, "line", { class: "playhead", y2: height });
     this.marks = new Map();
     this.points.forEach((point) => this.drawPoint(point));
@@ -72,14 +71,14 @@ class Bench {
     }
   }
 
-  drawCurve(curve, colour) {
+  drawCurve(curve) {
     for (const { channel, time_ms: times, score } of curve.streams) {
       // A score holds until the next one, so the curve is drawn in steps.
       const steps = times.map((time, at) =>
         at && time - times[at - 1] <= curve.staleAfterMs
           ? `H${xOf(time)}V${yOf(channel, score[at])}`
           : `M${xOf(time)} ${yOf(channel, score[at])}`);
-      draw(this.svg, "path", { class: "curve", stroke: colour, d: steps.join("") });
+      draw(this.svg, "path", { class: "curve", stroke: curve.colour, d: steps.join("") });
     }
   }
 
@@ -212,9 +211,9 @@ class Bench {
   }
 
   showScores(place) {
-    const values = this.data.curves.map((curve, number) => {
+    const values = this.data.curves.map((curve) => {
       const value = document.createElement("b");
-      value.style.color = COLOURS[number % COLOURS.length];
+      value.style.color = curve.colour;
       value.textContent = curve.name + (place ? `: ${scoreAt(curve, place.channel, place.ms)}` : "");
       return value;
     });
