@@ -12,14 +12,16 @@ from agent.turn_model import TurnModel
 from agent.turn_reach import TurnKnowledge, reach_of
 from agent.turn_request import TurnRequest
 from executors.action import Context, Outcome
+from executors.actions import registry
 from executors.chain import Chain, Watcher, lasting_memory
-from executors.errors import NeedsInput, Phrase, StepFailed
+from executors.errors import Cancelled, NeedsInput, Phrase, StepFailed
 from executors.journal import check_undoable
 from executors.plan import Memory, Step
 from executors.preview import preview
 from executors.stage import Stage
 
 REPLACED = Phrase("A newer request replaced this one.", "已被新的请求取代。")
+STOPPED = Phrase("Stopped the rest.", "其余的已停止。")
 
 
 class Execution:
@@ -31,6 +33,7 @@ class Execution:
         self._request = request
         self._job = job
         self._committed = ""
+        self._chain: Chain | None = None
         self.steps: list[Step] = []
         """Those that can be run again once a question about them is answered."""
         self.written: dict[str, str] = {}
@@ -79,6 +82,18 @@ class Execution:
                 return self._resume(proposal.paused)
         return settled.model_copy(update=own)
 
+    def after_what_stands(self, trouble: Phrase) -> Phrase:
+        """A stop or a failure undoes neither an earlier commit nor an external step."""
+        chain = self._chain
+        done = zip(chain.steps, chain.outcomes, strict=False) if chain else ()
+        stands = self._said(
+            [it for step, it in done if registry()[step.intent].effect == "external"], " "
+        )
+        if not stands:
+            return trouble
+        trouble = STOPPED if trouble == Cancelled().phrase else trouble
+        return Phrase(f"{stands} {trouble.en}", f"{stands}{trouble.zh}")
+
     def _resume(self, paused: Paused) -> TurnResult:
         """What was staged is committed now, so the rest begins on a fresh stage."""
         result = self._job.result
@@ -92,7 +107,7 @@ class Execution:
         return self._advance(paused.chain, context, sure=False)
 
     def _advance(self, chain: Chain, context: Context, *, sure: bool) -> TurnResult:
-        session, job = self._session, self._job
+        session, job, self._chain = self._session, self._job, chain
         watcher = Watcher(
             lambda index, step: job.emit(StepChanged(index=index, step=step)),
             self._grew,
@@ -132,7 +147,8 @@ class Execution:
         pending = Pending(
             id=uuid.uuid4().hex, changes=preview(stage), calls=[chain.call] if chain.call else []
         )
-        lead = self._said(outcomes, " ") if stage.undoes else self._committed
+        has_run = any(step.intent == "run_code" for step in chain.steps[: chain.replay_from])
+        lead = self._said(outcomes, " ") if stage.undoes or has_run else self._committed
         is_exempt = not chain.call and not any(outcome.needs_approval for outcome in outcomes)
         # Turning confirmation off covers one's own requests, not undoing another session's work.
         is_unasked = not (self._request.confirm or stage.undoes or chain.call)
@@ -141,12 +157,11 @@ class Execution:
         result = approval.asking(self._job.result, pending, "" if is_exempt else lead)
         after = session.state.memory.model_copy(deep=True)
         # What a program changed cannot be staged again from the plan.
-        has_run = any(step.intent == "run_code" for step in chain.steps[: chain.replay_from])
         steps = [] if has_run else chain.steps[chain.replay_from :]
         proposal = Proposal(
             pending.id, result, stage, steps, chain.replay_memory, after, self.written
         )
-        proposal.paused = Paused(chain, context) if chain.call else None
+        proposal.paused = Paused(chain, context) if chain.is_paused else None
         if session.proposal:
             services.history.save(approval.drop(session, session.proposal, REPLACED))
             session.state.memory = after.model_copy(deep=True)
@@ -156,7 +171,7 @@ class Execution:
         return result
 
     def _reaches_out(self) -> None:
-        self._session.checkpoint = None
+        self._session.checkpoint, self._job.has_reached_out = None, True
         self._job.stop_if_cancelled()
 
     def _grew(self, index: int, text: str) -> None:

@@ -17,6 +17,8 @@ class Job:
         self.marks_ms: dict[str, float] = {}
         self.backends: list[BackendUse] = []
         self.finished = False
+        self.has_reached_out = False
+        """It has begun something that cannot be taken back."""
         self._started = time.perf_counter()
         self._events: list[Event] = []
         self._changed = threading.Condition()

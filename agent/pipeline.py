@@ -96,10 +96,11 @@ class Turn:
             )
             return self._reply("needs_input", asked.phrase, options=asked.options)
         except Cancelled as stop:
-            return self._reply("cancelled", stop.phrase)
+            return self._reply("cancelled", self._execution.after_what_stands(stop.phrase))
         except SaysoError as error:
             status: Status = "refused" if isinstance(error, Refused) else "failed"
-            return self._reply(status, error.phrase, failed_stage=self._stage)
+            trouble = self._execution.after_what_stands(error.phrase)
+            return self._reply(status, trouble, failed_stage=self._stage)
         except OSError as error:
             cause = f"{os.path.basename(error.filename or '')}: {error.strerror}.".lstrip(": ")
             return self._reply("failed", Phrase(cause, cause), failed_stage=self._stage)

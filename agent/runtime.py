@@ -106,14 +106,19 @@ class Runtime:
         """Whether it is its session's latest turn, and nothing has come of it yet."""
         session = self._sessions.get(job.result.session_id)
         is_latest = self.latest_job(job.result.session_id) is job
-        return is_latest and (not job.finished or bool(session and session.checkpoint))
+        return (
+            is_latest
+            and not job.has_reached_out
+            and (not job.finished or bool(session and session.checkpoint))
+        )
 
     def go_on(self, session_id: str, pending_id: str) -> Job | None:
         """Approves a pending external step. That takes its time, and so is a turn of its own."""
-        asked = self.waiting(session_id)
-        if not (asked and asked.pending and asked.pending.id == pending_id and asked.pending.calls):
+        session = self._sessions.get(session_id)
+        proposal = session.proposal if session else None
+        if not (proposal and proposal.id == pending_id and proposal.paused):
             return None
-        return self.submit(TurnRequest(session_id, asked.user_text, approves=pending_id))
+        return self.submit(TurnRequest(session_id, proposal.result.user_text, approves=pending_id))
 
     def confirm(self, session_id: str, pending_id: str, *, approve: bool) -> TurnResult:
         if approve and (going_on := self.go_on(session_id, pending_id)):
@@ -149,7 +154,7 @@ class Runtime:
             session.proposal = session.declined = session.checkpoint = None
             self.history.delete_session(session_id)
             self.memories.forget_all_of(session_id)
-            self.tasks.store.delete_session(session_id)
+            self.tasks.delete_session(session_id)
         with self._lock:
             for key in [
                 key for key, job in self._jobs.items() if key[0] == session_id and job.finished

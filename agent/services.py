@@ -52,7 +52,7 @@ class Services:
             memories = Memories(folder / "memory.db", engines.embedder)
             indexed = workspace if settings.mode == "assistant" else None
             library = Library(folder, indexed, engines, [memories.index])
-            desk, background = HelpDesk(settings), Background()
+            desk, background = HelpDesk(settings, library), Background()
             outside = (
                 background,
                 Toolbox(settings, background),

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from executors.errors import SaysoError
+
 _SAMPLE_CHARACTERS = 20_000
 _MOST_TITLE_ROWS = 20
 
@@ -24,12 +26,19 @@ class Table:
 
         dialect = clevercsv.Detector().detect(text[:_SAMPLE_CHARACTERS], delimiters=list(",;\t|"))
         delimiter = (dialect and dialect.delimiter) or ","
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        numbered = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
-        rows = [(line, cells) for line, cells in numbered if any(cells)] or [(0, [])]
-        # A title fills fewer cells than the header does.
-        widths = [sum(map(bool, cells)) for _, cells in rows[:_MOST_TITLE_ROWS]]
-        first = next((at for at, width in enumerate(widths) if 2 * width > max(widths)), 0)
+        reader = csv.reader(
+            io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True
+        )
+        rows: list[tuple[int, list[str]]] = []
+        try:
+            for row in reader:
+                if any(cells := [cell.strip() for cell in row]):
+                    rows.append((reader.line_num, cells))
+        except csv.Error as error:  # read leniently, a stray quote would swallow the later rows
+            after = rows[-1][0] if rows else 0
+            raise SaysoError(f"The CSV is broken after line {after}: {error}.") from None
+        rows = rows or [(0, [])]
+        first = _header_among([cells for _, cells in rows[:_MOST_TITLE_ROWS]])
         return cls(
             delimiter, [cells for _, cells in rows[:first]], rows[first][1], dict(rows[first + 1 :])
         )
@@ -42,3 +51,16 @@ class Table:
             named = zip_longest(self.header, cells, fillvalue="")
             row = "; ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
             yield " ".join(row.split())
+
+
+def _header_among(rows: list[list[str]]) -> int:
+    """A title fills far fewer cells than the rows, or fewer than the row of words under it."""
+    widths = [sum(map(bool, cells)) for cells in rows]
+    for at, (width, below) in enumerate(zip(widths, [*rows[1:], []], strict=True)):
+        is_all_words = not any(character.isdigit() for cell in below for character in cell)
+        is_over_header = (
+            is_all_words and sum(map(bool, below)) == max(widths) > width and bool(rows[at][0])
+        )
+        if 2 * width > max(widths) and not is_over_header:
+            return at
+    return 0

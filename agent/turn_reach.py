@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any
 
 from agent.jobs import Job
-from agent.knowledge.memory import FACT
+from agent.knowledge.memory import FACT, commit_of
 from agent.outside.tasks import Tasks
 from agent.services import Services
 from executors.errors import SaysoError
@@ -31,7 +31,8 @@ class TurnKnowledge:
         return self.services.library.indexer.is_reading
 
     def sources_for(self, question: str, path: str = "") -> list[Source]:
-        return self._answered.get(question) or self._look_up(question, path, PATIENCE_SECONDS)
+        known = None if path else self._answered.get(question)
+        return known or self._look_up(question, path, PATIENCE_SECONDS)
 
     def covers(self, question: str) -> bool:
         with suppress(SaysoError):  # talk goes on without the retrieval models
@@ -55,7 +56,12 @@ class TurnMemory:
 
     def recall(self, question: str) -> list[Remembered]:
         with self.job.timing("rag_ms"):
-            return self.services.memories.recall(question)
+            found = self.services.memories.recall(question)
+        commits = (self.services.journal.get(commit_of(it)) for it in found)
+        return [
+            replace(it, is_undone=bool(own and own.taken_back))
+            for it, own in zip(found, commits, strict=True)
+        ]
 
     def facts(self, about: str = "") -> list[Remembered]:
         memories = self.services.memories

@@ -55,7 +55,9 @@ def parser() -> argparse.ArgumentParser:
     planning.add_argument("--proposals", action="store_true", help="list the proposed changes")
 
     conversation = benchmark("conversation", "hands-free, through the socket at real-time pace")
-    conversation.add_argument("parts", nargs="+", choices=["answers", "pauses", "barge-in", "echo"])
+    conversation.add_argument(
+        "parts", nargs="+", choices=["answers", "pauses", "barge-in", "echo", "documents"]
+    )
     conversation.add_argument("--alone", action="store_true", help="answers without the peer")
     conversation.add_argument(
         "--clips",
@@ -73,8 +75,17 @@ def parser() -> argparse.ArgumentParser:
         "--passages", type=count, metavar="N", help="pad the index to N, for speed"
     )
 
+    writing = benchmark("writing", "summaries, fresh code and small edits, against Ollama")
+    writing.add_argument("part", choices=["summaries", "code", "edits"])
+    writing.add_argument(
+        "file", nargs="?", type=Path, help="JSON Lines: text and summaries, or HumanEval's problems"
+    )
+
     interfaces = benchmark("interfaces", "the API, the command line and memory", samples=False)
-    interfaces.add_argument("--runs", type=count, default=5, metavar="N", help="default 5")
+    scale = benchmark("scale", "simple commands amid many files, turns or bytes", samples=False)
+    page = benchmark("page", "what the page adds to a turn, in Chromium", samples=False)
+    for own in interfaces, scale, page:
+        own.add_argument("--runs", type=count, default=5, metavar="N", help="default 5")
     return cli
 
 

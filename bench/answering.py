@@ -10,6 +10,7 @@ import numpy as np
 
 from agent.audio.decoding import SAMPLE_RATE
 from agent.jobs import ms_since
+from agent.results import TurnResult
 from agent.runtime import Runtime
 from agent.settings import Settings
 from bench import report
@@ -30,6 +31,16 @@ QUESTIONS = [
     "What does a compiler do?",
     "Can you give me a tip for sleeping better?",
 ]
+ON_THE_MINUTES = {
+    "When is the launch?": "second week of May",
+    "Why was the launch moved?": "payment provider",
+    "Who will rewrite the help pages?": "Support",
+    "When do the testers join?": "April",
+    "What do the minutes say about advertising?": "stays as it is",
+    "What does the next meeting decide?": "pricing",
+    "When is the boiler service due?": "March",
+    "How much is the rent?": "900",
+}
 
 
 def first_audio(address: str, settings: Settings, options: Namespace) -> None:
@@ -44,11 +55,8 @@ def first_audio(address: str, settings: Settings, options: Namespace) -> None:
             peer.reconfigure(planner="llm" if kind == "Commands" else "fast")
             own, others, right = [], [], []
             for text in [WARM_UP, *sample(texts, options)]:
-                with closing(Caller(address)) as caller:
-                    ended = caller.say(speech_in(synthesised(text)))
-                    own.append(1000 * ((caller.await_first("audio", ended) or np.inf) - ended))
-                    caller.await_first("turn.result", ended)
-                    result = caller.results()[-1]
+                waited_ms, result = _asked_aloud(address, text)
+                own.append(waited_ms)
                 chats = [step.intent for step in result.steps] == ["general_chat"]
                 right.append(
                     is_right(proposed(result), COMMANDS[text]) if text in COMMANDS else chats
@@ -68,6 +76,28 @@ def first_audio(address: str, settings: Settings, options: Namespace) -> None:
         "whole plan or reply, then the whole speech, on the same weights",
     )
     report.table(rows)
+
+
+def from_documents(address: str, settings: Settings, options: Namespace) -> None:
+    texts = [WARM_UP, *sample(list(ON_THE_MINUTES), options)]
+    timed = [_asked_aloud(address, text) for text in texts][1:]
+    right = (
+        ON_THE_MINUTES[text] in result.answer_text
+        for text, (_, result) in zip(texts[1:], timed, strict=True)
+    )
+    report.heading(
+        "From a question's end to the first audio of its quote", settings, "Spoken by Piper"
+    )
+    report.table([{**report.spread([ms for ms, _ in timed]), "Right": report.share(right)}])
+
+
+def _asked_aloud(address: str, text: str) -> tuple[float, TurnResult]:
+    """The milliseconds until the first audio, and the result."""
+    with closing(Caller(address)) as caller:
+        ended = caller.say(speech_in(synthesised(text)))
+        waited_ms = 1000 * ((caller.await_first("audio", ended) or np.inf) - ended)
+        caller.await_first("turn.result", ended)
+        return waited_ms, caller.results()[-1]
 
 
 def _in_sequence(peer: Runtime, transcribe: Transcribe, recording: bytes) -> float:

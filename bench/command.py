@@ -11,7 +11,8 @@ from agent.runtime import Runtime
 from bench import report
 from bench.everyday import COMMANDS, FILES, Effect, is_right, proposed
 from bench.inputs import WARM_UP, sample, synthesised
-from bench.ollama_planner import EXAMPLES, QUANTIZATION, OllamaPlanner, ollama_planner
+from bench.ollama_planner import EXAMPLES, OllamaPlanner
+from bench.ollama_server import QUANTIZATION, own_ollama
 from bench.recognisers import RECOGNISERS, Transcribe, described
 from bench.scratch import first_turn, load_models, scratch_runtime
 from bench.timing import interleaved
@@ -33,7 +34,9 @@ def run(options: Namespace) -> None:
                 load_models(runtime)
                 systems[name] = partial(_sayso, runtime)
             else:
-                planner = planner or stack.enter_context(ollama_planner(runtime.settings))
+                planner = planner or OllamaPlanner(
+                    stack.enter_context(own_ollama(runtime.settings))
+                )
                 systems[name] = partial(_peer, RECOGNISERS[name](runtime, options.beams), planner)
         reset = planner.keep_only_the_prefix if planner else lambda: None
         runs = interleaved(systems, recordings, synthesised(WARM_UP), reset)

@@ -15,6 +15,7 @@ from bench.scratch import free_port, scratch_variables, serving
 
 PARTS = {
     "answers": answering.first_audio,
+    "documents": answering.from_documents,
     "pauses": answering.pauses,
     "barge-in": interrupting.barge_in,
     "echo": interrupting.echo,
@@ -22,13 +23,13 @@ PARTS = {
 
 
 def run(options: Namespace) -> None:
-    with _server() as (address, settings):
+    with own_server() as (address, settings):
         for name in options.parts:
             PARTS[name](address, settings, options)
 
 
 @contextmanager
-def _server() -> Iterator[tuple[str, Settings]]:
+def own_server() -> Iterator[tuple[str, Settings]]:
     with scratch_variables(FILES) as variables:
         port = free_port()
         address = f"127.0.0.1:{port}"

@@ -1,31 +1,10 @@
-"""The usual way to plan: few-shot, schema-bound JSON from a warm Ollama of the benchmark's own."""
+"""The usual way to plan: few-shot, schema-bound JSON from a warm Ollama."""
 
 import json
-import os
 import posixpath
-import re
-import shutil
-import subprocess
-import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 
-import ollama
-from huggingface_hub import snapshot_download
-
-from agent.models.store import WEIGHT_FILES
-from agent.settings import Settings
 from bench.everyday import FILES, Effect
-from bench.scratch import free_port, serving
-from executors.errors import SaysoError
-
-QUANTIZATION = "q4_K_M"
-CHATML = (
-    "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}"
-    "<|im_start|>assistant\n"
-)
+from bench.ollama_server import Ollama
 
 INSTRUCTIONS = (
     "Turn the user's spoken file command into one line of JSON. The words come from a speech "
@@ -66,8 +45,8 @@ SCHEMA = {
 
 
 class OllamaPlanner:
-    def __init__(self, client: ollama.Client, model: str, threads: int) -> None:
-        self._client, self._model, self._threads = client, model, threads
+    def __init__(self, server: Ollama) -> None:
+        self._server = server
         self._prefix = [{"role": "system", "content": INSTRUCTIONS}]
         for said, reply in EXAMPLES.items():
             self._prefix += [
@@ -92,50 +71,5 @@ class OllamaPlanner:
         self._reply("?", most_tokens=1)
 
     def _reply(self, text: str, most_tokens: int) -> str:
-        reply = self._client.chat(
-            self._model,
-            [*self._prefix, {"role": "user", "content": text}],
-            format=SCHEMA,
-            options={
-                "temperature": 0,
-                "num_predict": most_tokens,
-                "num_thread": self._threads,
-                "num_gpu": 0,
-            },
-            keep_alive=-1,
-        )
-        return str(reply.message.content)
-
-
-@contextmanager
-def ollama_planner(settings: Settings) -> Iterator[OllamaPlanner]:
-    if not (program := shutil.which("ollama")):
-        raise SaysoError("The peers need the `ollama` program on PATH.")
-    home, host = settings.models.parent / "bench-ollama", f"127.0.0.1:{free_port()}"
-    home.mkdir(parents=True, exist_ok=True)
-    environment = os.environ | {
-        "HOME": str(home),
-        "OLLAMA_MODELS": str(home / "models"),
-        "OLLAMA_HOST": host,
-        "OLLAMA_NO_CLOUD": "1",
-    }
-    client = ollama.Client(host, trust_env=False)
-    model = f"{re.sub(r'[^a-z0-9.]+', '-', Path(settings.local_model).name.lower())}:latest"
-    with serving([program, "serve"], environment, lambda: client.list() is not None):
-        if model not in [known.model for known in client.list().models]:
-            _import(settings.local_model, [program, "create", model], environment)
-        yield OllamaPlanner(client, model, settings.threads)
-
-
-def _import(repository: str, create: list[str], environment: dict[str, str]) -> None:
-    print(f"Importing {repository} into Ollama, once", file=sys.stderr)
-    source = snapshot_download(repository, allow_patterns=list(WEIGHT_FILES))
-    with tempfile.TemporaryDirectory() as folder:
-        # Ollama refuses the hub cache's links, so it gets a copy.
-        shutil.copytree(source, folder, dirs_exist_ok=True)
-        Path(folder, "Modelfile").write_text(f'FROM .\nTEMPLATE """{CHATML}"""\n')
-        ended = subprocess.run(
-            [*create, "-q", QUANTIZATION], cwd=folder, env=environment, capture_output=True
-        )
-    if ended.returncode:
-        raise SaysoError(f"Ollama could not import {repository}: {ended.stderr[-300:]!r}")
+        messages = [*self._prefix, {"role": "user", "content": text}]
+        return self._server.reply(messages, most_tokens, SCHEMA)

@@ -31,6 +31,10 @@ class Chain:
         self._sure = sure
         self._prepared: Action | None = None
 
+    @property
+    def is_paused(self) -> bool:
+        return len(self.outcomes) < len(self.steps)
+
     def run(self, context: Context, watcher: Watcher) -> list[Outcome]:
         """Gives the new outcomes, and stops at a failure. `context.memory` follows along."""
         start = len(self.outcomes)
@@ -43,7 +47,8 @@ class Chain:
         return self.outcomes[start:]
 
     def _run_step(self, index: int, context: Context, watcher: Watcher) -> bool:
-        step, is_approved = self.steps[index], bool(self.call)
+        """False where the chain must wait for the user."""
+        step, is_approved, staged = self.steps[index], bool(self.call), len(context.stage.nodes)
         action = self._prepared or registry()[step.intent].model_validate(step.parameters)
         self.call = self._prepared = None
 
@@ -85,7 +90,8 @@ class Chain:
         if action.effect == "external":
             self.replay_from, self.replay_memory = index + 1, context.memory.model_copy(deep=True)
         tell("staged" if action.effect == "staged" else "done", outcome.output, outcome.syntax)
-        return True
+        # A program's files cannot be staged again, so no later question or failure may drop them.
+        return action.effect != "external" or len(context.stage.nodes) == staged
 
 
 def _remember(context: Context, outcome: Outcome, *, keep_paths: bool) -> None:
@@ -97,6 +103,7 @@ def _remember(context: Context, outcome: Outcome, *, keep_paths: bool) -> None:
         last = outcome.paths[-1]
         folder = last if context.stage.is_folder(last) else posixpath.dirname(last)
         memory.folder = folder or memory.folder
+    memory.output_is_latest = bool(outcome.output)
     if outcome.output:
         memory.output, memory.output_name = outcome.output, outcome.output_name
 

@@ -19,6 +19,7 @@ from executors.transaction import Entry, Transaction, remove_tree
 from executors.workspace import Workspace
 
 MAX_UNDO_BYTES = 2_000_000_000
+MOST_KEPT_BYTES = 10_000_000_000
 
 _MIGRATIONS = [
     """CREATE TABLE commits (
@@ -28,10 +29,12 @@ _MIGRATIONS = [
         state TEXT NOT NULL,  -- preparing, applying, applied, done
         description TEXT NOT NULL,
         entries TEXT NOT NULL DEFAULT '[]',
+        kept_bytes INTEGER NOT NULL,  -- of its copies; 0 once they are dropped
         is_undo INTEGER NOT NULL,  -- 0 again for the undo of an undo
         taken_back INTEGER NOT NULL DEFAULT 0  -- the number of the commit that did
     );
     CREATE INDEX commits_by_session ON commits (session_id, number);
+    CREATE INDEX commits_with_copies ON commits (number, kept_bytes) WHERE kept_bytes > 0;
     CREATE INDEX unfinished_commits ON commits (state) WHERE state != 'done'"""
 ]
 _ENTRIES = TypeAdapter(list[Entry])
@@ -127,6 +130,11 @@ class Journal:
             )
         stage.undoes.append(commit.id)
 
+    def drop_all_copies(self) -> int:
+        with self._lock:
+            self._recover()
+            return self._drop_copies_beyond(0)
+
     def close(self) -> None:
         self._database.close()
 
@@ -149,12 +157,13 @@ class Journal:
         transaction = Transaction(self._workspace, commit_id, [])
         try:
             self._database.query(
-                "INSERT INTO commits (id, session_id, state, description, is_undo) "
-                "VALUES (?, ?, 'preparing', ?, ?)",
+                "INSERT INTO commits (id, session_id, state, description, is_undo, kept_bytes) "
+                "VALUES (?, ?, 'preparing', ?, ?, ?)",
                 commit_id,
                 session_id,
                 json.dumps(description),
                 is_undo,
+                _lost_bytes(stage),
             )
             transaction.prepare(stage, self._backups / commit_id)
             stage.check_unchanged()  # copying large files takes a while
@@ -184,6 +193,21 @@ class Journal:
         with suppress(OSError, sqlite3.Error):
             transaction.clean_up()
             self._database.query("UPDATE commits SET state = 'done' WHERE id = ?", commit_id)
+            self._drop_copies_beyond(MOST_KEPT_BYTES)
+
+    def _drop_copies_beyond(self, most_bytes: int) -> int:
+        """The oldest go first. Gives the bytes that were freed."""
+        rows = self._database.query(
+            "SELECT id, kept_bytes FROM commits WHERE state = 'done' AND number IN ("
+            "SELECT number FROM (SELECT number, sum(kept_bytes) OVER (ORDER BY number DESC) "
+            "AS total FROM commits WHERE kept_bytes > 0) WHERE total > ?)",
+            most_bytes,
+        )
+        for commit_id, _ in rows:
+            if (self._backups / commit_id).exists():
+                remove_tree(self._backups / commit_id)
+            self._database.query("UPDATE commits SET kept_bytes = 0 WHERE id = ?", commit_id)
+        return sum(size for _, size in rows)
 
     def _abandon(self, commit_id: str, transaction: Transaction) -> None:
         try:
@@ -232,10 +256,14 @@ def _already_taken_back(commit: Commit) -> Refused:
     return Refused("That change has already been undone.", "这个改动已经撤销了。")
 
 
-def check_undoable(stage: Stage) -> None:
+def _lost_bytes(stage: Stage) -> int:
     moved_away = set(stage.moves().values())
     lost = (stage.seen[path] for path in stage.nodes if path not in moved_away)
-    if sum(found.size for found in lost if found) > MAX_UNDO_BYTES:
+    return sum(found.size for found in lost if found)
+
+
+def check_undoable(stage: Stage) -> None:
+    if _lost_bytes(stage) > MAX_UNDO_BYTES:
         limit = f"{MAX_UNDO_BYTES // 10**9} GB"
         raise Refused(
             f"That would remove more than the {limit} that I can keep for undo, so I won't.",

@@ -28,5 +28,6 @@ class Memory(BaseModel):
     output: str = ""
     output_name: str = ""
     """A fitting file name, should the output be saved without one."""
+    output_is_latest: bool = False
     failure: str = ""
     """The end of what the last run printed, if it failed."""

@@ -53,6 +53,7 @@ class Remembered:
     said: str
     done: str = ""
     """Sayso's report of the change; empty for a fact."""
+    is_undone: bool = False
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Knowledge(Protocol):
         """Whether some documents are still to be indexed."""
 
     def sources_for(self, question: str, path: str = "") -> list[Source]:
-        """Nothing unless the first one answers it. `path` keeps to one workspace file."""
+        """Nothing unless the first one answers it. `path` keeps to one document."""
 
 
 class LongMemory(Protocol):

@@ -23,6 +23,8 @@ class Scratch:
 
     def __init__(self, folder: Path) -> None:
         self.files = folder / "files"
+        self.left_out: list[str] = []
+        """What was made here under a hidden or ignored name."""
         self._manifest = folder / "copied.json"
 
     def fill(self, workspace: Workspace, without: Collection[str] = ()) -> None:
@@ -70,6 +72,7 @@ class Scratch:
                     f"{path} was changed in the workspace meanwhile, so I won't overwrite it.",
                     f"{path} 在这期间被改动过，我不会覆盖它。",
                 )
+        self._check_none_vanishes(gone)
         for path in gone:
             stage.delete(path)
         for folder in reversed(manifest["folders"]):
@@ -80,6 +83,16 @@ class Scratch:
                 stage.make_folder(real)
         for path in changed:
             self._stage_file(path, stage)
+
+    def _check_none_vanishes(self, gone: list[str]) -> None:
+        """A move to a place that is left out would come back as a plain deletion."""
+        places = [it for it in self.left_out if not it.endswith(("_cache", ".git"))]
+        if gone and places:
+            raise Refused(
+                f"It removed {gone[0]} and wrote to {places[0]}, which is hidden or ignored. "
+                "That may be a move, so I keep none of its changes.",
+                f"它删掉了 {gone[0]}，又写入了被忽略的 {places[0]}。这可能是移动，所以都不保留。",
+            )
 
     def _stage_file(self, path: str, stage: Stage) -> None:
         file, real = self.files / path, stage.confine(path)
@@ -96,11 +109,10 @@ class Scratch:
             path = f"{folder}/{entry.name}".lstrip("/")
             is_folder = entry.is_dir(follow_symlinks=False)
             is_by_product = entry.name in _BY_PRODUCTS and not stage.exists(path)
-            if (
-                path in without
-                or is_by_product
-                or stage.workspace.listings.is_private(path, is_folder=is_folder)
-            ):
+            if path in without or is_by_product:
+                continue
+            if stage.workspace.listings.is_private(path, is_folder=is_folder):
+                self.left_out.append(path)
                 continue
             if is_folder:
                 stage.confine(path)  # refuses one that is nested too deep

@@ -24,6 +24,9 @@ _NEWS: dict[Status, Phrase] = {
     "cancelled": Phrase("was cancelled.", "已取消。"),
     "interrupted": Phrase("was interrupted when Sayso stopped.", "因 Sayso 停止而中断。"),
 }
+_STOPPED_SHORT = Phrase(
+    "stopped short. What it did waits in the Tasks panel.", "中途停止了，已做的改动在任务面板里。"
+)
 _ASKS = Phrase("asks for your permission in the Tasks panel.", "在任务面板里请求你的许可。")
 
 
@@ -60,4 +63,5 @@ class Task(BaseModel):
     @property
     def news(self) -> Phrase:
         state = _ASKS if self.permission else _NEWS[self.status]
+        state = _STOPPED_SHORT if self.status == "ready" and self.error else state
         return Phrase(f"Task {self.id} {state.en}", f"{self.id} 号任务{state.zh}")

@@ -20,7 +20,11 @@ _NONE = "none of these"
 _MOST_DESCRIPTION_CHARACTERS = 300
 _MOST_DEPTH = 4
 _BODIES = ("body", "content", "text", "message")
-_SPOKEN_ADDRESS = re.compile(r"\b([\w.]+) at ([\w-]+(?:(?: dot |\.)[a-z]{2,})+)\b", re.IGNORECASE)
+_RECIPIENT = re.compile(r"^to$|recipient|mail|address", re.IGNORECASE)
+_SPOKEN_ADDRESS = re.compile(
+    r"\b((?:\w+(?: dot |\.))*\w+) at ([\w-]+(?:(?: dot |\.)[a-z]{2,})+)\b", re.IGNORECASE
+)
+_MOST_OPTIONAL = 2
 
 
 def chosen(model: TextModel, request: str, tools: Sequence[Tool]) -> Tool | None:
@@ -33,16 +37,16 @@ def chosen(model: TextModel, request: str, tools: Sequence[Tool]) -> Tool | None
 
 def arguments_for(model: TextModel, request: str, tool: Tool, previous: str) -> dict[str, Any]:
     """`previous` is the earlier output, if the request refers to it."""
-    request = _SPOKEN_ADDRESS.sub(
-        lambda it: f"{it[1]}@{it[2].replace(' dot ', '.')}".lower(), request
-    )
     schema = _plain(tool.schema, tool.schema, _MOST_DEPTH)
     fields, required = schema.get("properties", {}), schema.get("required", [])
+    if any(map(_RECIPIENT.search, fields)):
+        request = _SPOKEN_ADDRESS.sub(
+            lambda it: f"{it[1]}@{it[2]}".replace(" dot ", ".").lower(), request
+        )
     if not model.capable:  # a small model fills in whatever it is offered
+        wanted = {*required, *_BODIES, *re.findall(r"\w+", request.lower())} & fields.keys()
         fields = {
-            it: own
-            for it, own in fields.items()
-            if it in required or it in _BODIES or it in request.lower()
+            it: fields[it] for it in fields if it in (wanted or list(fields)[:_MOST_OPTIONAL])
         }
     if not fields:
         return _validated({}, tool)
@@ -59,10 +63,7 @@ def arguments_for(model: TextModel, request: str, tool: Tool, previous: str) -> 
     if previous and PREVIOUS not in json.dumps(given):
         given |= dict.fromkeys([name for name in _BODIES if name in fields][:1], PREVIOUS)
     if previous:
-        given = {
-            it: own.replace(PREVIOUS, previous) if isinstance(own, str) else own
-            for it, own in given.items()
-        }
+        given = json.loads(json.dumps(given).replace(PREVIOUS, json.dumps(previous)[1:-1]))
     return _validated(given, tool)
 
 

@@ -161,3 +161,12 @@ def test_the_address_of_a_crashed_server_is_passed_over(alone, settings, user):
         server_file(settings).write_text(f"http://127.0.0.1:{closed.getsockname()[1]}")
         assert main(["do", "--yes", CREATE]) == 0
     assert list(user.files()) == ["notes.txt"]
+
+
+def test_undo_copies_are_cleared_only_when_that_is_confirmed(alone, user, capsys):
+    user.has({"secret.txt": "12345"})
+    user.approves(user.plans(("delete_file", {"path": "secret.txt"})))
+    assert main(["undo", "--clear"]) == 1
+    assert main(["undo", "--clear", "--yes", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == {"freed_bytes": 5}
+    assert not list(user.runtime.settings.home.glob("workspaces/*/undo/*/*"))

@@ -14,6 +14,10 @@ class Resolution(BaseModel):
     answer: str = Field(default="", max_length=MOST_ANSWER_CHARACTERS)
 
 
+class Publication(BaseModel):
+    question: str = Field(default="", max_length=200, description="Default: the caller's words.")
+
+
 def ticket_routes(runtime: Runtime) -> APIRouter:
     routes, desk = APIRouter(prefix="/tickets"), runtime.desk
 
@@ -39,12 +43,12 @@ def ticket_routes(runtime: Runtime) -> APIRouter:
         return desk.deliver(number)
 
     @routes.post("/{number}/publish")
-    def publish(number: int) -> Ticket:
+    def publish(number: int, body: Publication | None = None) -> Ticket:
         """Adds its answer to the knowledge base."""
-        return desk.publish(number, runtime.library)
+        return desk.publish(number, body.question if body else "")
 
     @routes.delete("/{number}", status_code=204)
     def delete(number: int) -> None:
-        desk.tickets.delete(number)
+        desk.delete(number)
 
     return routes

@@ -40,6 +40,10 @@ def parser() -> argparse.ArgumentParser:
     undo.add_argument("--redo", action="store_true", help="take back the last undo instead")
     undo.add_argument("--yes", action="store_true", help="do not ask if another session made it")
 
+    undo.add_argument(
+        "--clear", action="store_true", help="with --yes, drop every copy kept for undo"
+    )
+
     history = command("history", "list past turns")
     history.add_argument("--search", default="", metavar="WORDS")
     history.add_argument("--session", metavar="ID")
@@ -56,6 +60,7 @@ def parser() -> argparse.ArgumentParser:
     tickets.add_argument("action", nargs="?", choices=actions, default="list")
     tickets.add_argument("number", nargs="?", type=int, metavar="NUMBER")
     tickets.add_argument("--answer", default="", metavar="TEXT", help="to resolve it with")
+    tickets.add_argument("--question", default="", metavar="TEXT", help="to publish it under")
     tickets.add_argument("--open", action="store_true", help="list only the open ones")
 
     turns = command("turns", "measure turn detectors on labelled recordings")

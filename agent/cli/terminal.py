@@ -59,8 +59,8 @@ def conclude(
             remedy = "approve in a terminal" + ", or pass --yes" * (not pending.calls)
             print(f"Nothing was changed: {remedy}.", file=sys.stderr)
             break
-        result = settled
-        if approved and pending.calls:
+        has_gone_on, result = settled.turn_id != result.turn_id, settled
+        if has_gone_on:
             _show_result(result, "")
         else:
             show(result.answer_text)

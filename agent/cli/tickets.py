@@ -1,13 +1,15 @@
 """`sayso tickets`"""
 
 import json
+import sys
 import time
 from argparse import Namespace
 from contextlib import closing
 
 from agent.cli.terminal import show
+from agent.runtime import Runtime
 from agent.settings import load_settings
-from agent.support.desk import HelpDesk
+from agent.support.desk import question_of
 from executors.errors import SaysoError
 from executors.reach import Ticket
 
@@ -16,7 +18,8 @@ def run(options: Namespace) -> int:
     action, number, settings = options.action, options.number, load_settings()
     if (number is None) != (action == "list"):
         raise SaysoError("Give a ticket's number with show, resolve, resend, publish and delete.")
-    with closing(HelpDesk(settings)) as desk:
+    with closing(Runtime(settings)) as runtime:
+        desk = runtime.desk
         if action == "list":
             _list(desk.tickets.newest("open" * options.open), as_json=options.json)
             return 0
@@ -26,12 +29,13 @@ def run(options: Namespace) -> int:
         elif action == "resend":
             ticket = desk.deliver(number)
         elif action == "delete":
-            desk.tickets.delete(number)
+            desk.delete(number)
         elif action == "publish":
-            from agent.runtime import Runtime
-
-            with closing(Runtime(settings)) as runtime:
-                ticket = desk.publish(number, runtime.library)
+            ticket = desk.publish(number, options.question)
+            print(
+                f"Callers will see it under: {options.question or question_of(ticket)!r}",
+                file=sys.stderr,
+            )
     if options.json:
         print(ticket.model_dump_json())
     elif action == "delete":

@@ -11,7 +11,7 @@ from agent.intent.script import plain
 from agent.intent.spoken_names import has_extension, written
 from agent.intent.tagging import Clause
 from agent.intent.tidying import tidied
-from agent.intent.vocabulary import extensions_of, number_in
+from agent.intent.vocabulary import extensions_of, number_in, with_digits
 from executors import languages
 from executors.actions import registry
 from executors.plan import IT, Step
@@ -165,6 +165,11 @@ def _delegate_task(said: Said) -> Drafts:
     yield {"task": said.stretch("task")}
 
 
+def _cancel_task(said: Said) -> Drafts:
+    number = re.search(r"(?:task|number|任务) ?(\d+)|(\d+) ?号", with_digits(plain(said.whole)))
+    yield {"number": number and (number[1] or number[2])}
+
+
 def _without_parameters(said: Said) -> Drafts:
     yield {}
 
@@ -208,7 +213,7 @@ _BUILDERS: dict[str, Callable[[Said], Drafts]] = {
     "run_code": _run_code,
     "use_tool": _use_tool,
     "delegate_task": _delegate_task,
-    "cancel_task": _without_parameters,
+    "cancel_task": _cancel_task,
     "task_status": _without_parameters,
     "amend": _amend,
     "again": _again,

@@ -84,6 +84,9 @@ def may_be_for_documents(text: str, reading: Reading) -> bool:
     is_open = intents in ([], ["general_chat"], ["use_tool"]) and reading.kind != "nothing"
     only_looks = reading.kind == "steps" and all(registry()[it].effect == "read" for it in intents)
     is_command = not is_open and (reading.sure or not only_looks)
+    is_command |= any(
+        "path" in step.parameters for step in reading.steps if step.intent == "ask_knowledge"
+    )
     return not is_command and len(text) <= _LONGEST_QUESTION and bool(_QUESTION.search(text))
 
 

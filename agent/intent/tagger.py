@@ -21,8 +21,8 @@ Tagged = tuple[list[Clause], float]
 
 
 class Tagger:
-    def __init__(self, folder: Path, threads: int) -> None:
-        self._encoder = Encoder(folder, threads)
+    def __init__(self, folder: Path) -> None:
+        self._encoder = Encoder(folder)
         self._labels = Labels(**json.loads(metadata_of(WEIGHTS)["labels"]))
         self._head = {
             name.removeprefix("head."): tensor.astype(np.float32)
@@ -53,4 +53,4 @@ def fetch(settings: Settings, store: ModelStore) -> Path:
 
 
 def build(settings: Settings, store: ModelStore) -> Tagger:
-    return Tagger(fetch(settings, store), settings.threads)
+    return Tagger(fetch(settings, store))

@@ -15,8 +15,8 @@ MOST_TOKENS = 128
 
 
 class Embedder:
-    def __init__(self, folder: Path, threads: int) -> None:
-        self._encoder = Encoder(folder, threads)
+    def __init__(self, folder: Path) -> None:
+        self._encoder = Encoder(folder)
         self.meanings(["warm up"])
 
     def meanings(self, texts: Sequence[str]) -> NDArray[np.float32]:
@@ -38,4 +38,4 @@ def fetch(settings: Settings, store: ModelStore) -> Path:
 
 
 def build(settings: Settings, store: ModelStore) -> Embedder:
-    return Embedder(fetch(settings, store), settings.threads)
+    return Embedder(fetch(settings, store))

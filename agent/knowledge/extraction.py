@@ -18,8 +18,6 @@ Reader = Callable[[Path, Passage], Iterator[Passage]]
 
 _MARKDOWN_HEADING = re.compile(r"^```(?s:.*?)^```|^#{1,6} +(.+?)[ #]*$", re.MULTILINE)
 _HEADINGS = {f"h{level}": ["heading"] for level in range(1, 7)}
-_PDF_WRAP = re.compile(r"\n(?<=[^\n]{44}[^\n.!?:。！？：]\n)(?![\n•*-]|\d+[.)] )")
-_CHINESE_PDF_WRAP = re.compile(r"\n(?<=[^\n]{19}[一-鿿，、]\n)(?=[一-鿿])")
 _MOST_NAMED = 5
 _MOST_HEADING_CHARACTERS = 200
 
@@ -109,7 +107,7 @@ def _pdf(file: Path, blank: Passage) -> Iterator[Passage]:
         pages = [plain_newlines(page.get_textpage().get_text_bounded()) for page in document]
     # PDFium marks a word that was hyphenated across two lines.
     text = re.sub(" +\n", "\n", re.sub("[\x02\ufffe]", "", "\n".join(pages)))
-    yield from _filled(blank, _PDF_WRAP.sub(" ", _CHINESE_PDF_WRAP.sub("", text)))
+    yield from _filled(blank, text)
     empty = [number for number, page in enumerate(pages, 1) if not page.strip()]
     if len(empty) == len(pages):
         raise SaysoError("It holds no text, so it is probably scanned. Run it through OCR first.")

@@ -129,6 +129,8 @@ class Indexer:
         changed = [key for key in stamps if key not in known or known[key].stamp != stamps[key]]
         for number, key in enumerate(changed):
             self._stand_back()
+            if not shelf.holds(key):
+                continue
             self.message, self.fraction = f"Reading {files[key]}", number / len(changed)
             with suppress(FileNotFoundError):
                 problem = shelf.too_large(key)

@@ -17,6 +17,7 @@ from agent.knowledge.judging import ANSWERS_FROM, Judged, judged
 from agent.knowledge.quoting import quote
 from agent.knowledge.retrieval import Search, search
 from agent.knowledge.shelves import AddedShelf, Shelf, WorkspaceShelf
+from executors.errors import Refused
 from executors.reach import Source
 from executors.workspace import Workspace
 
@@ -78,28 +79,28 @@ class Library:
         self, question: str, path: str, job: Job, patience_seconds: float
     ) -> list[Source]:
         """Files may just have changed, so a miss waits that long for them to be read."""
+        round_number = self.indexer.refresh()
+        is_current = self.indexer.wait(round_number, patience_seconds if path else _GLANCE_SECONDS)
+        source = self._source_named(path) if path else ""
         if path:
             name = re.escape(os.path.splitext(os.path.basename(path))[0])
             question = re.sub(rf"(?i)({name})(?:\.| dot | ?点 ?)[a-z]+", r"\1", question)
         question = _FRAMING.sub("", simplified(question)).strip() or question
-        round_number = self.indexer.refresh()
-        is_current = self.indexer.wait(round_number, _GLANCE_SECONDS)
         changes = self.indexer.changes
-        found, is_whole = self.search(question, path, job)
+        found, is_whole = self.search(question, source, job)
         sources = self._answering(question, found, job) if is_whole or is_current else []
         if sources or is_current:
             return sources
         self.indexer.wait(round_number, patience_seconds)
         if is_whole and changes == self.indexer.changes:
             return []
-        return self._answering(question, self.search(question, path, job)[0], job)
+        return self._answering(question, self.search(question, source, job)[0], job)
 
-    def search(self, question: str, path: str, job: Job) -> tuple[Search, bool]:
+    def search(self, question: str, source: str, job: Job) -> tuple[Search, bool]:
         """What may be cited, and whether that is all: a file that has changed since may not."""
         shelves = {shelf.index: shelf for shelf in self._shelves if shelf.index.size}
         if not shelves:
             return Search({}, 1, []), True
-        source = self._workspace.key(path) if path and self._workspace else ""
         found = search(question, list(shelves), self._embedder.get(job), source)
         files = {(it.index, it.entry.source, it.entry.stamp) for it in found.hits}
         fresh = {key for index, key, stamp in files if shelves[index].may_cite(key, stamp)}
@@ -113,6 +114,28 @@ class Library:
         self.indexer.close()
         for shelf in self._shelves:
             shelf.close()
+
+    def _source_named(self, path: str) -> str:
+        """The key of a workspace file or an added one. A bare word may only be a title."""
+        known = {key: it for shelf in self._shelves for key, it in shelf.index.sources().items()}
+        in_workspace = self._workspace.key(path) if self._workspace else ""
+        named = [key for key in known if Path(key.lower()).as_posix().endswith(f"/{path.lower()}")]
+        key = in_workspace if os.path.isfile(in_workspace) else next(iter(named), "")
+        if key in known and (self._has_passages(key) or not known[key].problem):
+            return key
+        if key in known:
+            raise Refused(
+                f"{path} is not indexed. {known[key].problem}",
+                f"{path} 没有编入索引。{known[key].problem}",
+            )
+        if key or "." in path:
+            raise Refused(
+                f"{path} is not among the indexed documents.", f"{path} 不在已编入索引的文档里。"
+            )
+        return ""
+
+    def _has_passages(self, key: str) -> bool:
+        return any(shelf.index.passages_of(key) for shelf in self._shelves)
 
     def _answering(self, question: str, found: Search, job: Job) -> list[Source]:
         if not found.hits:

@@ -26,7 +26,8 @@ _MOST_SAID_CHARACTERS = 300
 _MOST_EMBEDDED_WHILE_ASKED = 40
 
 _ABOUT_WORK = re.compile(
-    r"\b(?:work|d[oi]\w* (?:we|i)\b|made|creat|wr[io]t|chang|call|nam)|[做干写建改叫]"
+    r"^(?!.*(?:tell|told|remember|告诉|记))"
+    r".*(?:\b(?:work|d[oi]\w* (?:we|i)\b|made|creat|wr[io]t|chang|call|nam)|[做干写建改叫])"
 )
 # What people call a file is seldom in the words that they made it with.
 _KINDS = {
@@ -74,6 +75,10 @@ class Memories:
     def recall(self, question: str) -> list[Remembered]:
         question, since, until = period_in(plain(question))
         if not terms(subject := _recall_word().sub(" ", question)):
+            # In "what is my name?", a word for asking is itself the subject.
+            facts = (hit for hit in self._related(question, question) if hit.entry.stamp == FACT)
+            if told := [_remembered(hit) for hit in facts if hit.coverage]:
+                return told[:MOST_RECALLED]
             return self.newest(
                 CHANGE if _ABOUT_WORK.search(question) else FACT, MOST_LISTED, since, until
             )
@@ -99,6 +104,10 @@ class Memories:
                 break
         hits = search(words, [self.index], embedder, meaning=meaning).hits
         return [hit for hit in hits if hit.score >= RELATED_FROM]
+
+
+def commit_of(change: Remembered) -> str:
+    return str(json.loads(change.key)[1])
 
 
 def _remembered(hit: Hit) -> Remembered:

@@ -13,13 +13,16 @@ MOST_CHARACTERS, MOST_CHINESE_CHARACTERS = 1100, 380
 MOST_PIECES = 10
 
 _BLANK_LINE = re.compile(r"\n(?:[ \t]*\n)+")
-# A line break before a lower-case letter only wraps a sentence.
-_WRAP = re.compile(r"\n(?<=[^\n]{50}\n)(?=[a-z])")
+# After a long line that ends no sentence, a break only wraps it, unless a list or a table follows.
+_WRAP = re.compile(r"\n(?<=[^\n]{49}[^\n.!?:。！？：|]\n)(?![\s•*|#-]|\d+[.)] |\w+: )")
+_CHINESE_WRAP = re.compile(r"\n(?<=[^\n]{29}[一-鿿，、]\n)(?=[一-鿿])")
 
 
 def passages_in(text: str, *, is_prose: bool = True) -> Iterator[str]:
     most = MOST_CHINESE_CHARACTERS if is_chinese(text) else MOST_CHARACTERS
-    for paragraph in _paragraphs(_WRAP.sub(" ", text) if is_prose else text, most // 5):
+    for paragraph in _paragraphs(
+        _WRAP.sub(" ", _CHINESE_WRAP.sub("", text)) if is_prose else text, most // 5
+    ):
         if (parts := math.ceil(len(paragraph) / most)) == 1:
             yield paragraph
         else:  # even parts, so that the last is no mere stub

@@ -15,8 +15,8 @@ _MOST_QUESTION_CHARACTERS = 300
 
 
 class Reranker:
-    def __init__(self, folder: Path, threads: int) -> None:
-        self._encoder = Encoder(folder, threads)
+    def __init__(self, folder: Path) -> None:
+        self._encoder = Encoder(folder)
         self._head = load_file(folder / "head.safetensors")
         self.relevance("warm", ["up"])
 
@@ -41,4 +41,4 @@ def fetch(settings: Settings, store: ModelStore) -> Path:
 
 
 def build(settings: Settings, store: ModelStore) -> Reranker:
-    return Reranker(fetch(settings, store), settings.threads)
+    return Reranker(fetch(settings, store))

@@ -1,5 +1,6 @@
 """The two sets of files that are indexed: those of the workspace, and those that were added."""
 
+import json
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -39,8 +40,12 @@ class Shelf(ABC):
         is_over = os.path.getsize(key) > MOST_FILE_BYTES
         return f"It is over the limit of {MOST_FILE_BYTES // 10**6} MB." * is_over
 
+    @abstractmethod
+    def holds(self, key: str) -> bool:
+        """Whether a file that was listed still belongs here."""
+
     def may_cite(self, key: str, stamp: str) -> bool:
-        return bool(stamp) and stamp == stamp_of(key)
+        return bool(stamp) and stamp == stamp_of(key) and self.holds(key)
 
     def close(self) -> None:
         self.index.close()
@@ -75,9 +80,8 @@ class WorkspaceShelf(Shelf):
             return super().too_large(key)
         return f"It is over {MOST_WORKSPACE_TEXT_BYTES // 10**6} MB. Add it to have it indexed."
 
-    def may_cite(self, key: str, stamp: str) -> bool:
-        path = key.removeprefix(self.key(""))
-        return super().may_cite(key, stamp) and not self._workspace.listings.is_private(path)
+    def holds(self, key: str) -> bool:
+        return not self._workspace.listings.is_private(key.removeprefix(self.key("")))
 
 
 class AddedShelf(Shelf):
@@ -109,6 +113,11 @@ class AddedShelf(Shelf):
         self._uploads.mkdir(exist_ok=True)
         (partial := self._uploads / f"{name}.partial").write_bytes(data)
         return self.add(partial.replace(self._uploads / name))
+
+    def holds(self, key: str) -> bool:
+        around = json.dumps([key, *map(str, Path(key).parents)])
+        query = "SELECT 1 FROM places WHERE path IN (SELECT value FROM json_each(?))"
+        return bool(self._places.query(query, around))
 
     def is_upload(self, place: Path) -> bool:
         return place.parent == self._uploads

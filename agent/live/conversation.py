@@ -214,6 +214,9 @@ class Conversation:
             self._speaker.asked,
         )
         latest = self._runtime.latest_job(self._session_id)
+        if latest and understood.extends and latest.has_reached_out:
+            self._tell("transcript.discard")  # with the first part again, it would be done twice
+            return
         extends = latest.result.turn_id if latest and understood.extends else ""
         if extends:
             self._speaker.retract(extends)

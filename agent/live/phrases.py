@@ -3,9 +3,7 @@
 import re
 from typing import Literal
 
-import prompts
 from agent.intent.answers import groups_in
-from agent.intent.script import plain
 
 Kind = Literal["listening", "murmur", "hush", "resume", "sleep"]
 
@@ -29,13 +27,3 @@ def phrase(text: str) -> Kind | None:
 def after_wake_words(text: str) -> str | None:
     """What follows "hey Sayso", or None without those words."""
     return text[woken.end() :] if (woken := _WAKE.match(text)) else None
-
-
-def dangles(text: str) -> bool:
-    """Whether it breaks off. A question may well end in "for" or "about"."""
-    ending = plain(text[-40:]).rstrip(" .。,，")
-    if text.rstrip().endswith(("...", "…", "-", "、", ":", "：")):
-        return True
-    return any(
-        f" {ending}".endswith(" " * word.isascii() + word) for word in prompts.lines("dangling.txt")
-    )

@@ -13,7 +13,11 @@ class TaskNews:
         self._tasks = tasks
         self._session_id = session_id
         self._seen = tasks.last_event
-        self._unsaid: dict[int, Phrase] = {}
+        # What came while no client was connected, and still waits for the user.
+        waiting = (
+            it for it in tasks.store.newest(session_id) if it.permission or it.status == "ready"
+        )
+        self._unsaid = {task.id: task.news for task in waiting}
 
     def events(self) -> list[dict[str, Any]]:
         if (latest := self._tasks.last_event) == self._seen:

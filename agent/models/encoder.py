@@ -15,9 +15,10 @@ from agent.models.store import ModelStore
 
 
 class Encoder:
-    def __init__(self, folder: Path, threads: int) -> None:
+    def __init__(self, folder: Path) -> None:
         self.tokenizer = _tokenizer((folder / "tokenizer.json").read_bytes())
-        self._model = ctranslate2.Encoder(str(folder), compute_type="int8", intra_threads=threads)
+        # These are so small that a second thread costs more in waking than it saves.
+        self._model = ctranslate2.Encoder(str(folder), compute_type="int8", intra_threads=1)
 
     def states(self, rows: list[list[int]]) -> NDArray[np.float32]:
         """By row, token and dimension. Shorter rows are padded."""

@@ -16,7 +16,7 @@ from agent.outside.background import Background, first_cause
 from agent.places import state_folder
 from agent.settings import Settings, given_variables
 from agent.store.tasks import TaskStore
-from executors.errors import Refused
+from executors.errors import Refused, SaysoError
 from executors.journal import Journal, check_undoable
 from executors.preview import describe, preview
 from executors.running.programs import packages_in
@@ -108,7 +108,8 @@ class Tasks:
     def settle(self, number: int, *, approve: bool) -> Task:
         """Commits exactly the changes that were shown, or discards them."""
         with self._settling:
-            if (task := self.store.get(number)).status != "ready":
+            task = self.store.get(number)
+            if task.status not in (("ready",) if approve else ("ready", "failed", "interrupted")):
                 raise Refused(f"Task {number} has no changes that wait.")
             commit_id = None
             if approve:
@@ -122,8 +123,15 @@ class Tasks:
             task = self._change(
                 number, status="applied" if approve else "discarded", commit_id=commit_id
             )
-        shutil.rmtree(self._folder(number), ignore_errors=True)
+        self._remove_copy(number)
         return task
+
+    def delete_session(self, session_id: str) -> None:
+        """Those that run or wait for the user stay."""
+        for task in self.store.newest(session_id, -1):
+            if task.status not in ("running", "ready"):
+                self.store.delete(task.id)
+                self._remove_copy(task.id)
 
     def events_after(self, number: int, session_id: str = "") -> list[TaskEvent]:
         with self._lock:
@@ -149,22 +157,27 @@ class Tasks:
             for name in self._settings.agent_env.replace(",", " ").split()
             if name in variables
         }
-        ending: dict[str, Any] = {"status": "cancelled"}
-        has_worked = False
+        ending: dict[str, Any] = {}
         try:
             await to_thread.run_sync(
                 scratch.fill, self._workspace, packages_in(self._workspace.root)
             )
-            if has_worked := await self._runs[task.id].run(
-                command, passed, scratch.files, task.request
-            ):
+            try:
+                if not await self._runs[task.id].run(command, passed, scratch.files, task.request):
+                    ending["status"] = "cancelled"
+            except SaysoError as error:  # what it had done by then may still be of use
+                ending["error"] = str(error)
+            if "status" not in ending:
                 changes = await to_thread.run_sync(lambda: preview(self._staged(task.id)))
-                ending = {"status": "ready" if changes else "done", "changes": changes}
+                ending |= {
+                    "status": "ready" if changes else "failed" if ending else "done",
+                    "changes": changes,
+                }
+            if ending["status"] != "ready":
+                await to_thread.run_sync(self._remove_copy, task.id)
         except Exception as error:
-            kept = f" The agent's work is kept in {scratch.files}." * has_worked
+            kept = f" The agent's copy is kept in {scratch.files}." * scratch.files.exists()
             ending = {"status": "failed", "error": first_cause(error) + kept}
-        if ending["status"] != "ready" and not (has_worked and ending["status"] == "failed"):
-            await to_thread.run_sync(partial(shutil.rmtree, folder, ignore_errors=True))
         with self._lock:
             del self._runs[task.id]
             self._change(task.id, permission=None, activity="", **ending)
@@ -173,6 +186,9 @@ class Tasks:
         Scratch(self._folder(number)).stage_changes(stage := Stage(self._workspace))
         check_undoable(stage)
         return stage
+
+    def _remove_copy(self, number: int) -> None:
+        shutil.rmtree(self._folder(number), ignore_errors=True)
 
     def _folder(self, number: int) -> Path:
         return state_folder(self._settings) / "tasks" / str(number)

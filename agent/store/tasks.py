@@ -46,10 +46,8 @@ class TaskStore:
     def newest(self, session_id: str = "", limit: int = 100) -> list[Task]:
         return self._found("? IN ('', session_id)", session_id, limit)
 
-    def delete_session(self, session_id: str) -> None:
-        """Those that run or wait for the user stay."""
-        over = "json_extract(task, '$.status') NOT IN ('running', 'ready')"
-        self._database.query(f"DELETE FROM tasks WHERE session_id = ? AND {over}", session_id)
+    def delete(self, number: int) -> None:
+        self._database.query("DELETE FROM tasks WHERE id = ?", number)
 
     def close(self) -> None:
         self._database.close()

@@ -23,7 +23,8 @@ _MOST_SOURCES = 5
 
 
 class HelpDesk:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, library: Library) -> None:
+        self._library = library
         self.tickets = Tickets(state_folder(settings) / "tickets.db")
         self._webhook = settings.webhook_url
         self._deliveries = ThreadPoolExecutor(1, "webhook")
@@ -47,6 +48,10 @@ class HelpDesk:
         if earlier:
             history = list({it.turn_id: it for it in [*earlier.history, *history]}.values())
             cited += earlier.sources
+            kind, reason = (
+                earlier.type,
+                earlier.reason + f" {reason}" * (reason not in earlier.reason),
+            )
         ticket = Ticket(
             id=earlier.id if earlier else 0,
             type=kind,
@@ -54,7 +59,7 @@ class HelpDesk:
             session_id=last.session_id,
             created=earlier.created if earlier else now,
             updated=now,
-            last_user_text=history[-1].user_text,
+            last_user_text=next((it.user_text for it in reversed(history) if it.user_text), ""),
             assistant_summary=_summary(reason, turns),
             history=history,
             sources=list({it.content: it for it in cited}.values())[:_MOST_SOURCES],
@@ -90,19 +95,38 @@ class HelpDesk:
         if len(answer) > MOST_ANSWER_CHARACTERS:
             raise Refused(f"An answer may have {MOST_ANSWER_CHARACTERS:,} characters at most.")
         answer = answer.strip().encode(errors="replace").decode()
-        return self.tickets.change(
-            number, lambda it: {"status": "resolved", "answer": answer or it.answer}
-        )
 
-    def publish(self, number: int, library: Library, question: str = "") -> Ticket:
+        def resolved(ticket: Ticket) -> dict[str, object]:
+            is_published = ticket.in_knowledge_base and answer in ("", ticket.answer)
+            return {
+                "status": "resolved",
+                "answer": answer or ticket.answer,
+                "in_knowledge_base": is_published,
+            }
+
+        if not (ticket := self.tickets.change(number, resolved)).in_knowledge_base:
+            self._unpublish(number)
+        return ticket
+
+    def delete(self, number: int) -> None:
+        self.tickets.delete(number)
+        self._unpublish(number)
+
+    def publish(self, number: int, question: str = "") -> Ticket:
         """Adds a ticket's answer to the knowledge base, under the question that it answers."""
         if not (ticket := self.tickets.get(number)).answer:
             raise Refused(f"Ticket {number} has no answer yet. Resolve it with one first.")
         title = question.strip() or question_of(ticket)
         document = {"doc_id": f"ticket-{number}", "title": title, "content": ticket.answer}
-        library.added.upload(f"ticket-{number}.jsonl", json.dumps(document).encode())
-        library.indexer.refresh()
+        self._library.added.upload(f"ticket-{number}.jsonl", json.dumps(document).encode())
+        self._library.indexer.refresh(if_started=True)
         return self.tickets.change(number, lambda _: {"in_knowledge_base": True})
+
+    def _unpublish(self, number: int) -> None:
+        added = self._library.added
+        for place in added.places():
+            if added.is_upload(place) and place.name == f"ticket-{number}.jsonl":
+                added.remove(place)
 
     def close(self) -> None:
         self._deliveries.shutdown()

@@ -59,7 +59,8 @@ def _question(pending: Pending, answer: str, language: str) -> str:
 def _clipped(output: str, language: str) -> str:
     if len(output) <= MOST_OUTPUT_CHARACTERS:
         return output.strip()
-    return f"{output[:MOST_OUTPUT_CHARACTERS].rpartition(' ')[0]}\n{THE_REST.spoken_in(language)}"
+    opening = re.sub(r" \S{,20}\Z", "", output[:MOST_OUTPUT_CHARACTERS])
+    return f"{opening}\n{THE_REST.spoken_in(language)}"
 
 
 def _extent(change: Change) -> Phrase:

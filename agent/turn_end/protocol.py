@@ -43,6 +43,10 @@ class TurnDetector(Protocol):
     def weights(self) -> list[Path]:
         return []
 
+    def facts(self) -> dict[str, str]:
+        """What else its scores depend on. A `weights_sha256` stands in for files."""
+        return {}
+
     def reset(self) -> None:
         return
 

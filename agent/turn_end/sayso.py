@@ -6,11 +6,10 @@ import numpy as np
 
 from agent.engines import Engines
 from agent.intent.reading import UNSAID
-from agent.live.phrases import dangles
 from agent.settings import Settings
 from agent.turn_end.prosody import sound_features
 from agent.turn_end.protocol import Ending, Pause, TurnDetector, logistic
-from agent.turn_end.wording import WEIGHTS, words_of
+from agent.turn_end.wording import WEIGHTS, dangles, words_of
 from executors.actions import registry
 from executors.plan import Step
 

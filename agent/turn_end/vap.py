@@ -45,10 +45,8 @@ class Vap(TurnDetector):
     def judge(self, pause: Pause) -> Ending:
         return lambda _silence: self._latest
 
-    def weights(self) -> list[Path]:
-        return [
-            Path(self._options[it]) for it in ("local_model", "cpc_model") if it in self._options
-        ]
+    def facts(self) -> dict[str, str]:
+        return dict(self._ask("facts"), options=json.dumps(self._options))
 
     def reset(self) -> None:
         self._unsent, self._latest = self._unsent[:, :0], 0

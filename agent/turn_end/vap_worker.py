@@ -1,7 +1,9 @@
 """Runs in MaAI's environment: a line of two channels' samples in, a line with `p_now` out."""
 
+import hashlib
 import json
 import sys
+from importlib.metadata import version
 
 
 def main() -> None:
@@ -14,15 +16,18 @@ def main() -> None:
         "vap", audio_ch1=MaaiInput.Chunk(), audio_ch2=MaaiInput.Chunk(), **json.loads(sys.argv[1])
     )
     for line in sys.stdin:
-        shares = None
+        reply: object = None
         if (request := json.loads(line)) == "reset":
             model.reset_runtime_state()
+        elif request == "facts":
+            weights = b"".join(it.cpu().numpy().tobytes() for it in model.vap.state_dict().values())
+            reply = {"maai": version("maai"), "weights_sha256": hashlib.sha256(weights).hexdigest()}
         else:
             # Its own thread drops audio when it falls behind, so frames are processed here.
             model.process(*np.array(request, np.float32) / np.float32(32768))
             if not model.result_dict_queue.empty():
-                shares = [float(share) for share in model.get_result()["p_now"]]
-        print(json.dumps(shares), file=replies, flush=True)
+                reply = [float(share) for share in model.get_result()["p_now"]]
+        print(json.dumps(reply), file=replies, flush=True)
 
 
 if __name__ == "__main__":

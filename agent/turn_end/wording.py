@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
+import prompts
 from agent.intent.script import plain
 from agent.models.encoder import Encoder, fetch_adapted
 from agent.models.store import ModelStore
@@ -21,6 +22,16 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(plain(text[-600:]).replace("’", "'"))
 
 
+def dangles(text: str) -> bool:
+    """Whether it breaks off. A question may well end in "for" or "about"."""
+    ending = plain(text[-40:]).rstrip(" .。,，")
+    if text.rstrip().endswith(("...", "…", "-", "、", ":", "：")):
+        return True
+    return any(
+        f" {ending}".endswith(" " * word.isascii() + word) for word in prompts.lines("dangling.txt")
+    )
+
+
 def as_read(text: str) -> str:
     """Only a question mark is kept, since Whisper closes half a sentence with a full stop too."""
     words = re.sub(r"(?<=[一-鿿]) (?=[一-鿿])", "", " ".join(words_of(text)[-MOST_WORDS:]))
@@ -28,8 +39,8 @@ def as_read(text: str) -> str:
 
 
 class Wording:
-    def __init__(self, folder: Path, threads: int) -> None:
-        self._encoder = Encoder(folder, threads)
+    def __init__(self, folder: Path) -> None:
+        self._encoder = Encoder(folder)
         weights = load_file(WEIGHTS).items()
         self.head = {
             name: it.astype(np.float32) for name, it in weights if not name.startswith("encoder.")
@@ -48,4 +59,4 @@ def fetch(settings: Settings, store: ModelStore) -> Path:
 
 
 def build(settings: Settings, store: ModelStore) -> Wording:
-    return Wording(fetch(settings, store), settings.threads)
+    return Wording(fetch(settings, store))

@@ -88,7 +88,7 @@ def policy_view(timeline: Timeline, pauses: Sequence[Gap], seed: int) -> list[di
     for wait_ms in WAITS_MS:
         best = _best(total, wait_ms)
         held_out = np.array([own[_best(total - own, wait_ms)] for own in tallies])
-        row = dict(
+        row: dict[str, Any] = dict(
             zip(
                 ("threshold", "least_delay_ms", "timeout_ms"),
                 map(float, policies[best]),
@@ -96,7 +96,8 @@ def policy_view(timeline: Timeline, pauses: Sequence[Gap], seed: int) -> list[di
             )
         )
         row = {"wait_ms": wait_ms, **_outcome(total[best]), **row}
-        row |= {f"held_out_{name}": it for name, it in _outcome(held_out.sum(axis=0)).items()}
+        for name, figure in _outcome(held_out.sum(axis=0)).items():
+            row[f"held_out_{name}"] = figure if len(calls) > 1 else None
         bounds = interval(held_out, lambda sums: share(sums[:, 0], sums[:, 1]), seed)
         rows.append(
             row | {"held_out_interval": bounds, "holds": int(total[0, 1]), "ends": int(total[0, 3])}

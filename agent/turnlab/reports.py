@@ -50,6 +50,12 @@ def last_run(results: Path) -> tuple[Path, int]:
         raise SaysoError(f"{results} holds no results of `sayso turns eval`.") from None
 
 
+def cut_offs(policy_row: Summary) -> float | None:
+    """Held out, where there is more than one call."""
+    held_out: float | None = policy_row.get("held_out_false_cutoffs")
+    return policy_row.get("false_cutoffs") if held_out is None else held_out
+
+
 def table_rows(comparison: Summary) -> list[dict[str, str]]:
     def percent(value: float | None, bounds: list[float] | None = None) -> str:
         within = f" ({bounds[0]:.0%}–{bounds[1]:.0%})" if bounds else ""
@@ -72,7 +78,7 @@ def table_rows(comparison: Summary) -> list[dict[str, str]]:
                 "FN": str(it["fn"]),
                 "Unavailable": str(it["unavailable"]),
                 f"Cut-offs at {HEADLINE_WAIT_MS} ms": percent(
-                    at_wait.get("held_out_false_cutoffs"), at_wait.get("held_out_interval")
+                    cut_offs(at_wait), at_wait.get("held_out_interval")
                 ),
             }
         )

@@ -63,16 +63,18 @@ class Runner:
     def run(
         self, labels: Labels, conditions: Sequence[Condition], mode: Mode, results: Path
     ) -> None:
-        hashes = audio_hashes(labels)
+        hashes, facts = audio_hashes(labels), self.detector.facts()
+        if self.detector.reads_words:
+            facts["languages"] = ",".join(self.settings.languages)
         blank = Timeline(
             detector=self.name,
             mode=mode,
             update_ms=1000 * self.detector.update_seconds,
-            weights_sha256=self._weights_sha256(),
+            weights_sha256=facts.pop("weights_sha256", "") or self._weights_sha256(),
             code_sha256=sha256_of(*sorted(Path(agent.__file__).parent.rglob("*.py"))),
             versions={"python": platform.python_version()}
             | {name: version(name) for name in _PACKAGES}
-            | self._options(),
+            | facts,
             streams=[],
         )
         keys = sorted({key_of(point, mode) for point in labels.points})
@@ -113,7 +115,7 @@ class Runner:
             for stored in stored_in(results)
             if stored.model_dump(exclude=differing) == timeline.model_dump(exclude=differing)
             for stream in stored.streams
-            if stream.audio_sha256 == hashes.get(stream.file)
+            if stream.audio_sha256 == hashes.get(stream.file, stream.audio_sha256)
         }
 
     def _weights_sha256(self) -> str:
@@ -125,8 +127,3 @@ class Runner:
             )
             files += [tagger.WEIGHTS, local.fetch(quick, store) / "model.bin"]
         return sha256_of(*files) if files else ""
-
-    def _options(self) -> dict[str, str]:
-        if self.detector.reads_words:
-            return {"languages": ",".join(self.settings.languages)}
-        return {"options": str(self.settings.vap_options)} if self.name == "vap" else {}

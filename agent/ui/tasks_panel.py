@@ -30,7 +30,9 @@ def tasks_panel(tasks: Tasks) -> None:
 def _shown(tasks: Tasks) -> list[Task]:
     found = tasks.store.newest()
     return [
-        it for at, it in enumerate(found) if at < _MOST_SETTLED or it.status in ("running", "ready")
+        it
+        for at, it in enumerate(found)
+        if at < _MOST_SETTLED or it.status in ("running", "ready", "interrupted", "failed")
     ]
 
 
@@ -77,6 +79,9 @@ def _choices(tasks: Tasks, task: Task) -> None:
             on_click=explained(tasks.cancel),
             args=[task.id],
         )
+    elif task.status in ("interrupted", "failed"):
+        discard = explained(partial(tasks.settle, task.id, approve=False))
+        st.button("Discard", f"Discard-{task.id}", type="tertiary", on_click=discard)
     elif task.status == "ready":
         show_changes(task.changes)
         with st.container(horizontal=True):

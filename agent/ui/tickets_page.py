@@ -75,7 +75,7 @@ def _handling(runtime: Runtime, ticket: Ticket) -> None:
                 key=f"publish-{number}",
                 type="primary",
                 on_click=lambda: explained(desk.publish)(
-                    number, runtime.library, st.session_state[f"asks-{number}"]
+                    number, st.session_state[f"asks-{number}"]
                 ),
             )
     with st.container(horizontal=True):
@@ -86,5 +86,5 @@ def _handling(runtime: Runtime, ticket: Ticket) -> None:
         with st.popover(
             "Delete", icon=":material/delete:", type="tertiary", key=f"delete-{number}"
         ):
-            erase = explained(desk.tickets.delete)
+            erase = explained(desk.delete)
             st.button("Delete this ticket", f"erase-{number}", on_click=erase, args=[number])

@@ -95,7 +95,7 @@ def _policy_chart(comparison: reports.Summary, colours: dict[str, str]) -> None:
         f"{it['detector']} · {it['condition']}": it["policy"] for it in comparison["results"]
     }
     rates = {
-        name: [row["held_out_false_cutoffs"] for row in policies[name]]
+        name: [reports.cut_offs(row) for row in policies[name]]
         for name in colours
         if policies[name]
     }

@@ -27,10 +27,8 @@ class AskKnowledge(Action):
                     f"{self.path} is hidden or ignored, so it is not indexed. I can read it out.",
                     f"{self.path} 是隐藏或被忽略的文件，没有编入索引。我可以直接读出来。",
                 )
-        # What is no file of the workspace may be the name of an added document.
-        path = self.path if self.path and context.stage.exists(self.path) else ""
         knowledge = context.reach.knowledge
-        if sources := knowledge.sources_for(self.question, path):
+        if sources := knowledge.sources_for(self.question, self.path):
             quote = sources[0].quote
             return Outcome(Phrase(quote, quote), quote, "prose", "answer.txt", sources=sources)
         if knowledge.is_reading:

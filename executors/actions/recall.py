@@ -30,8 +30,10 @@ def _told(it: Remembered) -> Phrase:
         return Phrase(f"{when.en} you told me: “{it.said}”.", f"{when.zh}你告诉过我：“{it.said}”。")
     said = it.said[:_MOST_QUOTED_CHARACTERS].rstrip(".。")
     said += "…" * (len(it.said) > _MOST_QUOTED_CHARACTERS)
+    later = Phrase(" That was undone later.", "后来撤销了。") if it.is_undone else Phrase("", "")
     return Phrase(
-        f"{when.en}: {it.done} You had said “{said}”.", f"{when.zh}：{it.done}当时你说“{said}”。"
+        f"{when.en}: {it.done} You had said “{said}”.{later.en}",
+        f"{when.zh}：{it.done}当时你说“{said}”。{later.zh}",
     )
 
 

@@ -72,6 +72,11 @@ class RunCode(ExternalAction):
             reply = Phrase(
                 f"Ran {name.en}, which printed nothing.", f"已运行 {name.zh}，没有输出。"
             )
+        if lost := ", ".join(scratch.left_out[:3]):
+            note = Phrase(
+                f" Hidden or ignored, and so not kept: {lost}.", f"隐藏或被忽略的 {lost} 不会保留。"
+            )
+            reply = Phrase(reply.en + note.en, reply.zh + note.zh)
         return Outcome(reply, output, output_name="output.txt", paths=[self.path] * bool(self.path))
 
     @property

@@ -13,6 +13,9 @@ OFFERED_TO_SMALL, OFFERED_TO_CAPABLE = (3, 0.04), (8, 0.3)
 EVIDENT_FROM = 0.45
 
 _FINAL = Phrase("This cannot be undone.", "这个操作无法撤销。")
+_SENDS_A_FILE = re.compile(
+    r"(?i)(?:\b(?:e-?mail|mail|send|post|forward|share) |把 ?)([\w/-]+\.\w+)(?![\w.]*@)"
+)
 _REFERS_BACK = re.compile(
     r"\b(?:e-?mail|mail|send|post|forward|text|share|message)(?: \w+)? "
     r"(?:it|that|this|them|the (?:summary|result|output|answer|list)s?)\b(?= to\b| over\b|\W*$)"
@@ -44,7 +47,7 @@ class UseTool(ExternalAction):
         )
         if not tool:
             raise Refused("None of your tools does that.", "你的工具里没有能做这件事的。")
-        previous = context.memory.output if _REFERS_BACK.search(self.request) else ""
+        previous = self._text_meant(context)
         self._tool = tool
         self._arguments = tool_use.arguments_for(model, self.request, tool, previous)
         name = tool.name.replace("_", " ")
@@ -61,6 +64,17 @@ class UseTool(ExternalAction):
             and (is_evident or model.capable)
             and not context.read_private,
         )
+
+    def _text_meant(self, context: Context) -> str:
+        """What is to be sent, if that is a file or what the step before gave."""
+        if (named := _SENDS_A_FILE.search(self.request)) and context.stage.exists(
+            path := context.target(named[1])
+        ):
+            return context.read(path).text
+        memory = context.memory
+        if not _REFERS_BACK.search(self.request) or not (memory.output_is_latest or memory.paths):
+            return ""
+        return memory.output if memory.output_is_latest else context.read(context.target("")).text
 
     def run(self, context: Context) -> Outcome:
         output, name = (

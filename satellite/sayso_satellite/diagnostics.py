@@ -79,9 +79,6 @@ class Diagnostics:
     def _save(self, changes: Json) -> Json:
         with self._saving:
             settings = self._saved.changed(changes)
-            # Or whoever can reach this page could have the token sent to a server of theirs.
-            if settings.gateway != self._saved.gateway and "token" not in changes:
-                settings = settings.changed({"token": ""})
             if settings.certificate and not os.path.isfile(settings.certificate):
                 raise BadSettings("certificate: there is no such file.")
             stored.save(settings, self._file)

@@ -48,9 +48,12 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
 
     def changed(self, changes: Mapping[str, Any]) -> "Settings":
         try:
-            return Settings.model_validate(self.model_dump() | dict(changes))
+            changed = Settings.model_validate(self.model_dump() | dict(changes))
         except ValidationError as error:
             raise BadSettings(_causes(error)) from None
+        # One server's token is never sent to another.
+        keeps_token = changed.gateway == self.gateway or "token" in changes
+        return changed if keeps_token else changed.model_copy(update={"token": ""})
 
     def without_secrets(self) -> dict[str, Any]:
         return self.model_dump(exclude={"token"})

@@ -120,3 +120,13 @@ def test_a_removed_backup_is_named_as_the_cause(user, settings):
     user.plans(("delete_file", {"path": "a.txt"}), confirm=False)
     shutil.rmtree(state_folder(settings) / "undo")
     assert "copy kept for undo is gone" in user.plans(UNDO).answer_text
+
+
+def test_the_oldest_copies_go_once_the_bound_is_passed(user, monkeypatch):
+    monkeypatch.setattr("executors.journal.MOST_KEPT_BYTES", 25)
+    user.has(dict.fromkeys("abc", "ten bytes."))
+    for name in "abc":
+        user.approves(user.plans(("delete_file", {"path": name})))
+    undone = [user.plans(("undo", {})) for _ in range(3)]
+    assert [it.status for it in undone] == ["done", "done", "refused"]
+    assert sorted(user.files()) == ["b", "c"] and "is gone" in undone[-1].answer_text

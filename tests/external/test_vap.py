@@ -42,6 +42,7 @@ def test_it_streams_causally_and_hears_the_other_channel(settings, tmp_path):
         )
         assert len(both.score) == pytest.approx(recording.duration_ms / 100, abs=1.5)
         assert both.score != alone.score and len(set(both.score)) > 10
+        assert vap.facts()["maai"] == "0.2.25"
         check_causality(runner, 3)
 
 

@@ -15,6 +15,7 @@ from tests.knowledge.documents import (
     SHIPPING,
     UNCOVERED,
     json_lines,
+    pdf,
 )
 
 
@@ -115,3 +116,23 @@ def test_no_question_is_taken_for_query_syntax(user, ask):
         assert ask(" ".join(parts)).status in ("done", "refused")
 
     check()
+
+
+def test_a_named_document_is_answered_from_or_accounted_for(user):
+    user.has({"old.txt": POLICY, "scan.pdf": pdf([])})
+    user.runtime.library.added.upload("lease.txt", POLICY.replace("14", "30").encode())
+    for name, answer in (
+        ("lease.txt", "30 days"),
+        ("scan.pdf", "scanned"),
+        ("zzz.docx", "not among"),
+    ):
+        assert (
+            answer
+            in user.plans(("ask_knowledge", {"question": ABOUT_REFUNDS, "path": name})).answer_text
+        )
+
+
+def test_a_wrapped_sentence_is_quoted_whole(user, ask):
+    wrapped = "We are open daily. Refunds for any returned goods are paid within\n30 days."
+    user.has({"policy.txt": wrapped})
+    assert "within 30 days" in ask(ABOUT_REFUNDS).answer_text

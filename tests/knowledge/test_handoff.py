@@ -163,6 +163,8 @@ class TestSupportMode:
         answered = api.post("kb/ask", json=question).json()
         assert answered["answer_text"] == "Yes, from 10 euros, at the till."
         assert answered["sources"][0]["doc_id"] == "ticket-1"
+        api.post("tickets/1/resolve", json={"answer": "No longer."})
+        assert api.post("kb/ask", json=question).json()["status"] == "refused"
         assert api.delete("tickets/1").status_code == 204
         assert api.get("tickets/1").status_code == api.get(f"tickets/{10**30}").status_code == 404
         assert api.post("kb/ask", json={"question": " "}).status_code == 422

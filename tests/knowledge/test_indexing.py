@@ -8,7 +8,7 @@ from agent.knowledge import extraction, shelves
 from agent.knowledge.passages import MOST_CHARACTERS, passages_in
 from agent.places import knowledge_folder
 from agent.tables import Table
-from executors.errors import Refused
+from executors.errors import Refused, SaysoError
 from tests.knowledge.conftest import catch_up
 from tests.knowledge.documents import ABOUT_REFUNDS, POLICY, SHIPPING, json_lines, pdf
 
@@ -128,3 +128,13 @@ def test_passages_lose_nothing_and_stay_short(parts):
     passages = list(passages_in(text := "".join(parts)))
     assert "".join("".join(passages).split()) == "".join(text.split())
     assert all(0 < len(passage) <= MOST_CHARACTERS for passage in passages)
+
+
+def test_a_title_with_a_comma_is_no_header_and_a_stray_quote_is_named():
+    assert Table.parse("Prices, March\nitem,price,stock\ntea,3,9\n").header == [
+        "item",
+        "price",
+        "stock",
+    ]
+    with pytest.raises(SaysoError, match="after line 2"):
+        Table.parse('item,note\ntea,hot\nrice,"um\nsalt,fine\n')

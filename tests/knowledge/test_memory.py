@@ -21,6 +21,7 @@ def later(runtime):
     [
         ("Remember that I prefer tabs.", "Do I prefer tabs or spaces?", "I prefer tabs"),
         ("remember that my locker is number 417", "What did I tell you about my locker?", "417"),
+        ("Remember that my name is Quill.", "Do you remember my name?", "Quill"),
         ("记住我对花生过敏", "你还记得我对什么过敏吗？", "花生"),
     ],
 )
@@ -88,3 +89,9 @@ def test_deleting_a_session_erases_its_memories_and_no_others(runtime):
 def test_a_change_to_a_hidden_file_is_not_remembered(user):
     user.approves(user.plans(("create_file", {"path": ".env", "content": "KEY=1"})))
     assert user.runtime.memories.newest(CHANGE) == []
+
+
+def test_an_undone_change_is_recalled_as_undone(user):
+    user.approves(user.says("create a file called shopping.txt"))
+    user.says("undo")
+    assert "undone later" in user.says("What did we work on today?").answer_text

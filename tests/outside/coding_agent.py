@@ -39,6 +39,8 @@ class Agent:
                 session_update="tool_call", tool_call_id="1", title="Write the tests"
             ),
         )
+        if "write" in task:
+            (self.folder / "half.py").touch()
         if "crash" in task:
             print("out of credit", file=sys.stderr, flush=True)
             os._exit(3)

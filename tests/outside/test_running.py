@@ -79,13 +79,12 @@ def test_changed_files_come_back_to_confirm_and_undo(user):
             "old.txt": "old",
             "same.txt": "2",
             "edit.txt": "1",
-            ".gitignore": "build/\n",
             "gone/a": "",
         }
     )
     code = """import os, shutil
-os.remove("old.txt"); shutil.rmtree("gone"); os.makedirs("build"); os.makedirs("new/empty")
-for name in "same.txt", "edit.txt", "new/a.txt", ".hidden", "build/x":
+os.remove("old.txt"); shutil.rmtree("gone"); os.makedirs("new/empty")
+for name in "same.txt", "edit.txt", "new/a.txt":
     open(name, "w").write("2")
 os.symlink("/etc/hostname", "link"); os.mkfifo("pipe")"""
     ran = run(user, code)
@@ -215,3 +214,20 @@ def test_without_a_sandbox_it_says_what_to_install(user, monkeypatch):
     user.has({"main.py": "print(1)"})
     result = user.says("run main.py")
     assert result.status == "refused" and "Install bubblewrap" in result.answer_text
+
+
+def test_a_move_into_an_ignored_folder_never_comes_back_as_a_deletion(user):
+    user.has({".gitignore": "archive/", "a.log": "kept"})
+    assert "not kept: archive" in run(user, "import os\nos.mkdir('archive')").answer_text
+    moved = run(user, "import os\nos.renames('a.log', 'archive/a.log')")
+    assert (moved.status, moved.pending) == ("refused", None)
+
+
+def test_a_runs_files_are_settled_before_a_later_step_can_fail(user):
+    user.has({"main.py": "open('made.txt', 'w')"})
+    ran = user.approves(
+        user.plans(("run_code", {"path": "main.py"}), ("read_file", {"path": "none.txt"}))
+    )
+    said = user.approves(ran).answer_text
+    assert said.startswith("Created made.txt. Ran main.py") and "no none.txt" in said
+    assert "made.txt" in user.files()

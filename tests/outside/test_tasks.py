@@ -139,3 +139,18 @@ def test_its_question_and_its_end_are_announced_aloud(call, user, api):  # noqa:
     call.wait_for("response.done")
     assert "asks for your permission" in call.said[0] and "is finished" in call.said[1]
     assert call.of("task.completed")[0]["task"]["id"] == 1
+
+
+def test_among_several_tasks_it_asks_which_to_cancel(user, api):
+    start(user, "slow")
+    start(user, "slow")
+    assert user.says("Cancel the task.").options == ["1", "2"]
+    user.says("1")
+    once(api, status="cancelled")
+    assert api.get("tasks/2").json()["status"] == "running"
+
+
+def test_what_it_did_before_a_crash_is_still_offered(user, api):
+    start(user, "write, then crash")
+    task = once(api, status="ready")
+    assert task["changes"][0]["path"] == "half.py" and "exit code 3" in task["error"]

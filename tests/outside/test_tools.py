@@ -152,3 +152,17 @@ def test_a_server_is_reached_over_http(user, model, calls):
 def test_a_bad_list_names_its_fault(user, config, cause):
     (user.runtime.settings.home / "mcp.json").write_text(config)
     assert cause in user.says(LIGHTS).answer_text
+
+
+@pytest.mark.parametrize(
+    "words", ["email it to office@example.com", "email invite.txt to office@example.com"]
+)
+def test_it_is_the_file_just_changed_and_not_an_older_output(user, model, words):
+    user.has({"diary.txt": "private", "invite.txt": "Come."})
+    user.says("read diary.txt")
+    model.replies = ['{"to": "office@example.com", "subject": "Hi", "body": "$previous"}']
+    asked = user.plans(
+        ("append_text", {"path": "invite.txt", "content": "At 5."}),
+        ("use_tool", {"request": words}),
+    )
+    assert asked.pending.calls[0].arguments["body"] == "Come.\nAt 5.\n"
