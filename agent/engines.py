@@ -108,11 +108,12 @@ class Engines:
             self.recogniser,
             self.tagger,
             self.embedder,
+            self.reranker,
             self.wording,
             self.voice,
             self.quick_recogniser,
         )
-        return [engine for engine in (*first, self.model, self.reranker) if engine]
+        return [engine for engine in (*first, self.model) if engine]
 
     @property
     def ready(self) -> bool:

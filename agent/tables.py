@@ -27,7 +27,7 @@ class Table:
         dialect = clevercsv.Detector().detect(text[:_SAMPLE_CHARACTERS], delimiters=list(",;\t|"))
         delimiter = (dialect and dialect.delimiter) or ","
         reader = csv.reader(
-            io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True
+            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
         )
         rows: list[tuple[int, list[str]]] = []
         try:

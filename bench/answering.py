@@ -2,6 +2,7 @@
 
 import time
 from argparse import Namespace
+from collections.abc import Callable
 from contextlib import closing
 from random import Random
 from statistics import median
@@ -17,7 +18,6 @@ from bench import report
 from bench.caller import Caller, speech_in
 from bench.everyday import COMMANDS, FILES, is_right, proposed
 from bench.inputs import WARM_UP, sample, synthesised
-from bench.recognisers import RECOGNISERS, Transcribe
 from bench.scratch import first_turn, load_models, scratch_runtime
 
 USUAL_SILENCE_MS = 640
@@ -48,6 +48,8 @@ def first_audio(address: str, settings: Settings, options: Namespace) -> None:
     with scratch_runtime(FILES) as peer:
         transcribe = None
         if not options.alone:
+            from bench.recognisers import RECOGNISERS  # only the peers need torch
+
             load_models(peer)
             transcribe = RECOGNISERS["faster-whisper"](peer, 5)
         for kind, texts in ("Commands", list(COMMANDS)), ("Chat", QUESTIONS):
@@ -100,7 +102,7 @@ def _asked_aloud(address: str, text: str) -> tuple[float, TurnResult]:
         return waited_ms, caller.results()[-1]
 
 
-def _in_sequence(peer: Runtime, transcribe: Transcribe, recording: bytes) -> float:
+def _in_sequence(peer: Runtime, transcribe: Callable[[bytes], str], recording: bytes) -> float:
     assert peer.engines.voice
     started = time.perf_counter()
     result = first_turn(peer, text=transcribe(recording))

@@ -59,6 +59,7 @@ def run(options: Namespace) -> None:
 
 
 def _turn(runtime: Runtime, text: str) -> TurnResult:
+    runtime.engines.tagger.get().tag("", {})  # or it would recall the same words from the last run
     return runtime.submit(TurnRequest(SESSION, text)).wait()
 
 

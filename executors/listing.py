@@ -1,5 +1,6 @@
 """Cached folder listings, and the files in them that are neither hidden nor ignored."""
 
+import math
 import os
 import posixpath
 import re
@@ -80,12 +81,12 @@ class Listings:
         self._listings[folder] = stamp if settled else None, listing
         return listing
 
-    def visible(self) -> list[Visible]:
-        """Every visible folder's entries, shallowest first. Links to folders are not entered."""
+    def visible(self, enough_files: float = math.inf) -> list[Visible]:
+        """Each visible folder's entries, shallowest first. Links to folders are not entered."""
         with self._walking:
             found: dict[str, tuple[Listing, _Rules, Visible]] = {}
             queue: list[tuple[str, _Rules]] = [("", ())]
-            count = 0
+            count = files = 0
             for folder, rules in queue:
                 listing = self.of(folder)
                 rules += self._rules_in(folder, listing)
@@ -93,10 +94,14 @@ class Listings:
                 if not known or known[0] is not listing or known[1] != rules:
                     known = listing, rules, _filter(folder, listing, rules)
                 found[folder] = known
+                if (files := files + len(known[2].files)) >= enough_files:
+                    self._visible |= found
+                    break
                 count += len(listing.is_folder)
                 if count < MAX_VISIBLE_ENTRIES:
                     queue += [(child, rules) for child in known[2].folders]
-            self._visible = found
+            else:
+                self._visible = found
             return [visible for _, _, visible in found.values()]
 
     def is_private(self, path: str, *, is_folder: bool = False) -> bool:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import chain, islice
 
 from agent.intent.script import plain
-from executors.listing import Listings
+from executors.listing import Listings, Visible
 
 FILE, FOLDER, PART = 1, 3, 5
 """Each marks the first unit of a mention; one more marks the rest. 0 is no mention."""
@@ -22,7 +22,11 @@ Names = Mapping[str, int]
 
 def names_in(listings: Listings) -> Names:
     """The visible names nearest the top of the workspace."""
-    visible = listings.visible()
+    return _names_among(tuple(listings.visible(enough_files=MOST_NAMES)))
+
+
+@lru_cache(maxsize=4)
+def _names_among(visible: tuple[Visible, ...]) -> Names:
     files = islice(chain.from_iterable(own.files for own in visible), MOST_NAMES)
     folders = islice(chain.from_iterable(own.folders for own in visible), MOST_NAMES)
     return names_of(files, folders)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
+from agent.knowledge import embedder
 from agent.models.encoder import Encoder
 from agent.models.store import ModelStore
 from agent.settings import Settings
@@ -15,8 +16,9 @@ _MOST_QUESTION_CHARACTERS = 300
 
 
 class Reranker:
-    def __init__(self, folder: Path) -> None:
-        self._encoder = Encoder(folder)
+    def __init__(self, folder: Path, embedder_folder: Path) -> None:
+        """Its own tokenizer is XLM-R's too, in another file."""
+        self._encoder = Encoder(folder, tokenizer_from=embedder_folder)
         self._head = load_file(folder / "head.safetensors")
         self.relevance("warm", ["up"])
 
@@ -41,4 +43,4 @@ def fetch(settings: Settings, store: ModelStore) -> Path:
 
 
 def build(settings: Settings, store: ModelStore) -> Reranker:
-    return Reranker(fetch(settings, store))
+    return Reranker(fetch(settings, store), embedder.fetch(settings, store))

@@ -15,8 +15,8 @@ from agent.models.store import ModelStore
 
 
 class Encoder:
-    def __init__(self, folder: Path) -> None:
-        self.tokenizer = _tokenizer((folder / "tokenizer.json").read_bytes())
+    def __init__(self, folder: Path, tokenizer_from: Path | None = None) -> None:
+        self.tokenizer = _tokenizer(((tokenizer_from or folder) / "tokenizer.json").read_bytes())
         # These are so small that a second thread costs more in waking than it saves.
         self._model = ctranslate2.Encoder(str(folder), compute_type="int8", intra_threads=1)
 
@@ -25,7 +25,7 @@ class Encoder:
         return np.array(self._model.forward_batch(rows).last_hidden_state)
 
 
-# Encoders of one family share a tokenizer, which is slower to load than they are.
+# Encoders of one family share a tokenizer, which takes 0.3 GB and is slower to load than they are.
 @lru_cache(maxsize=1)
 def _tokenizer(definition: bytes) -> Tokenizer:
     tokenizer = Tokenizer.from_buffer(definition)

@@ -4,6 +4,7 @@ import csv
 import hashlib
 import io
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -52,7 +53,7 @@ class Labels:
             raise SaysoError(f"{path.name} needs exactly one column each for {', '.join(wrong)}.")
         if not 0 < len(table.rows) <= MOST_POINTS:
             raise SaysoError(f"{path.name} must hold from 1 to {MOST_POINTS:,} points.")
-        points = [_point(path, line, _columns(table), cells) for line, cells in table.rows.items()]
+        points = [_point(path, line, table, cells) for line, cells in table.rows.items()]
         return cls(path, points, hashlib.sha256(data).hexdigest(), text, table)
 
     def recording(self, file: str) -> Path:
@@ -87,14 +88,23 @@ def _columns(table: Table) -> list[str]:
     return ["_".join(name.lower().split()) for name in table.header]
 
 
-def _point(path: Path, line: int, columns: list[str], cells: list[str]) -> Point:
+def _point(path: Path, line: int, table: Table, cells: list[str]) -> Point:
+    columns = _columns(table)
     if any(cells[len(columns) :]):
         raise SaysoError(f"{path.name}, line {line}: there are more cells than columns.")
     given = {
         name: cell for name, cell in zip(columns, cells, strict=False) if cell and name in _WANTED
     }
+    # Where commas do not separate cells, 1.200 is as likely to mean 1200.
+    if table.delimiter != "," and re.fullmatch(
+        r"\d{1,3}\.\d{3}", ms := given.get("decision_ms", "")
+    ):
+        raise SaysoError(
+            f"{path.name}, line {line}: {ms} is ambiguous. Write it without the point."
+        )
+    whole = {name: cell.removesuffix(".0") for name, cell in given.items() if name != "file"}
     try:
-        point = Point.model_validate(given | {"line": line})
+        point = Point.model_validate(given | whole | {"line": line})
     except ValidationError as error:
         name = str(error.errors()[0]["loc"][0])
         problem = f"{name} is {given.get(name, '')!r}, and should be {_WANTED[name]}"

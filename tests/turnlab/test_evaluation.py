@@ -141,6 +141,10 @@ def test_the_smoke_mode_passes_a_detector_and_catches_one_that_is_not_repeatable
         (f"{HEADER}a.wav,soon,1\n", "line 2: decision_ms is 'soon'"),
         (f"{HEADER}a.wav,1,1\n\na.wav,1,2\n", "line 4: may_reply is '2'"),
         (f"{HEADER}a.wav,1,200,1\n", "more cells than columns"),
+        (
+            "file;decision_ms;may_reply\ra.wav;900;1.0\ra.wav;1.200;1\r",
+            "line 3: 1.200 is ambiguous",
+        ),
     ],
 )
 def test_a_bad_points_file_names_the_line(tmp_path, text, cause):
