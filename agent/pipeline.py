@@ -46,8 +46,8 @@ OKAY, YES = Phrase("Okay.", "好的。"), Phrase("Yes", "好的")
 NOT_A_PLAN: dict[str, tuple[Status, Phrase]] = {
     "nothing": ("done", approval.NOTHING_CHANGED),
     "unsupported": ("refused", Phrase(
-        "I can't do exactly that. I create, edit, move, copy, delete, find and summarize files.",
-        "这个我做不到。我可以创建、修改、移动、复制、删除、查找和总结文件。",
+        "I can't do that. I create, edit, move, copy, delete, find, summarize and run files.",
+        "这个我做不到。我可以创建、修改、移动、复制、删除、查找、总结和运行文件。",
     )),
     "unclear": ("needs_input", Phrase(
         "I'm not sure what you mean. Could you say it another way?", "我没太明白，能换个说法吗？"
