@@ -5,10 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent.live.dictation import Dictation, asked_for
-from agent.live.phrases import after_wake_words, dangles, phrase
+from agent.live.phrases import after_wake_words, phrase
 from agent.tts import wording
 from agent.tts.local import pronounced
 from agent.tts.sentences import LONGEST_SENTENCE, Sentences
+from agent.turn_end.wording import dangles
 
 MARKDOWN = (
     "## Sizes\nThe **file** is 98.6 KB, e.g. for `notes.txt`. See [the docs](https://example.org/a).\n"
