@@ -5,6 +5,7 @@ import json
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,10 @@ class Caller:
     def __init__(self, address: str, session_id: str = "", *, echoes: bool = False) -> None:
         self.session_id = session_id or uuid.uuid4().hex
         self.events: list[dict[str, Any]] = []
-        self._socket = connect(f"ws://{address}/api/ws/audio/{self.session_id}", proxy=None)
+        self._open = ExitStack()
+        self._socket = self._open.enter_context(
+            connect(f"ws://{address}/api/ws/audio/{self.session_id}", proxy=None)
+        )
         self._echoes = echoes
         self._room = np.random.default_rng(0).normal(
             0, ROOM_TONE, _LONGEST_CALL_SECONDS * SAMPLE_RATE
@@ -42,7 +46,7 @@ class Caller:
         self._began = time.perf_counter()
 
     def close(self) -> None:
-        self._socket.close()
+        self._open.close()
 
     @property
     def now(self) -> float:

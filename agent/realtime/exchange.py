@@ -8,7 +8,7 @@ import base64
 import json
 import threading
 from collections.abc import Generator, Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from typing import Any
 from urllib.parse import urlencode
 
@@ -51,12 +51,13 @@ class Exchange:
         self._socket: ClientConnection | None = None
         self._session: Event = {}
         self._is_closed = False
+        self._open = ExitStack()
 
     def recognise(
         self, speech: Samples, languages: Sequence[str], hints: Sequence[str], job: Job
     ) -> Transcript:
         def transcribe() -> Transcript:
-            self._socket = self._connect()
+            self._socket = self._open.enter_context(self._connect())
             if self._is_closed:
                 self.close()
             self._session = self._dialect.session(self._settings, hints)
@@ -105,7 +106,7 @@ class Exchange:
         """Nobody waits for the service's goodbye."""
         self._is_closed = True
         if self._socket:
-            threading.Thread(target=self._socket.close, daemon=True).start()
+            threading.Thread(target=self._open.close, daemon=True).start()
 
     def _connect(self) -> ClientConnection:
         service = self._service
