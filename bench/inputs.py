@@ -15,7 +15,7 @@ from huggingface_hub import hf_hub_download
 from executors.errors import SaysoError
 
 if TYPE_CHECKING:
-    from piper import PiperVoice
+    from piper_tts import PiperVoice
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ def sample(items: Sequence[T], options: Namespace) -> list[T]:
 
 def synthesised(text: str) -> bytes:
     """A WAV file. Piper's noise is off, so that every run hears the same clips."""
-    from piper import SynthesisConfig
+    from piper_tts import SynthesisConfig
 
     # Left to itself, Piper runs an extension's letters into the next word.
     text = text.replace(".txt", " dot T X T")
@@ -53,7 +53,7 @@ def synthesised(text: str) -> bytes:
 
 @cache
 def _piper() -> "PiperVoice":
-    from piper import PiperVoice
+    from piper_tts import PiperVoice
 
     model, config = (hf_hub_download("rhasspy/piper-voices", VOICE + end) for end in ("", ".json"))
     return PiperVoice.load(model, config)

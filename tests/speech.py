@@ -5,7 +5,7 @@ import wave
 from functools import cache
 
 from huggingface_hub import hf_hub_download
-from piper import PiperVoice, SynthesisConfig
+from piper_tts import PiperVoice, SynthesisConfig
 
 VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from piper import PiperConfig, PiperVoice
+from piper_tts import PiperConfig, PiperVoice
 
 from agent.audio.decoding import Samples, resampled
 from agent.backends.faults import BackendFailed
