@@ -39,6 +39,11 @@ def unified(before: list[str], after: list[str]) -> str:
     return "\n".join(lines)
 
 
+def at_the_end(before: list[str], after: list[str]) -> str:
+    """For a file's last lines, whose numbers only reading all of it would tell."""
+    return "@@ at the end of the file @@\n" + unified(before, after).partition("\n")[2]
+
+
 def _edits(before: list[str], after: list[str]) -> list[_Edit]:
     edits = []
     old_from = new_from = 0

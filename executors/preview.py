@@ -6,11 +6,11 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from executors.diff import unified
+from executors.diff import at_the_end, unified
 from executors.errors import Phrase, Refused
 from executors.fingerprint import FOLDER
 from executors.stage import MAX_TEXT_BYTES, Folder, Node, Stage, Stored, Written
-from executors.text_files import decode
+from executors.text_files import TextFile, decode, end_of
 from executors.workspace import parents
 
 # What a command only deletes is named in any case, and shown where that stays readable.
@@ -105,6 +105,13 @@ def _covers(folder: Change, change: Change) -> bool:
 def _diff(stage: Stage, change: Change, most_bytes: int) -> str:
     old = None if change.kind == "create" else Stored(stage.workspace.root / change.path)
     new = None if change.kind == "delete" else stage.nodes[change.path]
+    if (
+        old
+        and isinstance(new, Written)
+        and new.after == old.file
+        and (end := end_of(old.file, change.path))
+    ):
+        return at_the_end(end.lines, TextFile(end.path, end.text + new.data.decode()).lines)
     before, after = (_lines(change.path, node, most_bytes) for node in (old, new))
     notes = [
         f"@@ the {which} content is a link, not text or too large, and is not shown @@"
@@ -123,9 +130,7 @@ def _lines(path: str, node: Node | None, most_bytes: int) -> list[str] | None:
     ):
         return None
     try:
-        return decode(
-            node.data if isinstance(node, Written) else node.file.read_bytes(), path
-        ).lines
+        return decode(node.read(), path).lines
     except Refused:
         return None
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from pathvalidate import is_valid_filename
 
 from executors.errors import Refused
-from executors.fingerprint import FOLDER, Fingerprint, inspect
+from executors.fingerprint import FOLDER, HASHED_UP_TO_BYTES, Fingerprint, inspect
 from executors.listing import fold
-from executors.text_files import TextFile, decode
+from executors.text_files import TextFile, decode, end_of
 from executors.workspace import Workspace, is_under, parents
 
 MAX_TEXT_BYTES = 100_000_000
@@ -29,6 +29,11 @@ class Folder:
 class Written:
     data: bytes
     mode: int | None = None
+    after: Path | None = None
+    """A large file whose bytes come first. It is not read before the commit, unless a step asks."""
+
+    def read(self) -> bytes:
+        return (self.after.read_bytes() if self.after else b"") + self.data
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,9 @@ class Stored:
 
     file: Path
     source: str | None = None
+
+    def read(self) -> bytes:
+        return self.file.read_bytes()
 
 
 Node = Folder | Written | Stored
@@ -97,8 +105,8 @@ class Stage:
 
     def size(self, path: str) -> int:
         match self.nodes.get(path) or Stored(self.workspace.root / path):
-            case Written(data):
-                return len(data)
+            case Written(data, _, after):
+                return len(data) + (after.stat().st_size if after else 0)
             case Stored(file):
                 return file.lstat().st_size
         return 0
@@ -119,7 +127,7 @@ class Stage:
         if self.size(path) > MAX_TEXT_BYTES:
             limit = f"{MAX_TEXT_BYTES // 10**6} MB"
             raise Refused(f"{path} is over the {limit} limit for text.", f"{path} 超过了 {limit}。")
-        return decode(node.data if isinstance(node, Written) else node.file.read_bytes(), path)
+        return decode(node.read(), path)
 
     def is_private(self, path: str) -> bool:
         """Whether a path is hidden or ignored, or was before this command moved or copied it."""
@@ -167,6 +175,20 @@ class Stage:
         if isinstance(old, Stored) and not old.file.is_symlink():
             mode = old.file.stat().st_mode
         self.put(path, Written(data, mode))
+
+    def extend(self, path: str, text: str) -> bool:
+        """Adds lines to a large file without reading it all, where its end tells how to."""
+        node = self.node(path)
+        is_as_on_disk = isinstance(node, Stored) and path not in self.nodes
+        if not (is_as_on_disk and HASHED_UP_TO_BYTES < self.size(path) <= MAX_TEXT_BYTES):
+            return False
+        file = self.workspace.root / path
+        end = end_of(file, path)
+        if not end or not (text.isascii() or end.is_plainly_utf8):
+            return False
+        added = end.with_inserted(text)[len(end.text) :]
+        self.put(path, Written(added.encode(), file.stat().st_mode, after=file))
+        return True
 
     def make_folder(self, path: str) -> None:
         self._check_new_names(path)

@@ -2,15 +2,19 @@
 
 import codecs
 import io
+import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import chardet
 
 from executors.errors import Refused
 
 _ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be gb18030 big5 cp1252".split()
+_END_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,11 @@ class TextFile:
     def lines(self) -> list[str]:
         """With their endings. Unlike `str.splitlines`, a form feed does not end a line."""
         return io.StringIO(self.text, newline="").readlines()
+
+    @property
+    def is_plainly_utf8(self) -> bool:
+        """ASCII fits other encodings too, and a few of their characters can pass for UTF-8."""
+        return self.encoding == "utf-8" and len(self.text.encode()) > len(self.text) + 20
 
     def with_inserted(self, text: str, before_line: int | None = None) -> str:
         """The text with whole lines put in, by default at the end."""
@@ -69,3 +78,14 @@ def decode(data: bytes, path: str) -> TextFile:
         raise Refused(f"{path} is not a text file.", f"{path} 不是文本文件。") from error
     mark = "\ufeff" if text.startswith("\ufeff") else ""
     return TextFile(path, text[len(mark) :], encoding, mark)
+
+
+def end_of(file: Path, path: str) -> TextFile | None:
+    """The last few whole lines of a long file, if they read as UTF-8 or ASCII."""
+    with file.open("rb") as source:
+        source.seek(-_END_BYTES, os.SEEK_END)
+        data = source.read().partition(b"\n")[2]
+    with suppress(Refused):
+        if b"\n" in data and (end := decode(data, path)).encoding == "utf-8":
+            return end
+    return None

@@ -146,11 +146,11 @@ def _build(node: Written | Stored, file: Path) -> None:
         file.symlink_to(os.readlink(node.file))
         return
     with file.open("xb") as target:
+        if copied := node.after if isinstance(node, Written) else node.file:
+            with copied.open("rb") as source:
+                shutil.copyfileobj(source, target)
         if isinstance(node, Written):
             target.write(node.data)
-        else:
-            with node.file.open("rb") as source:
-                shutil.copyfileobj(source, target)
         target.flush()
         os.fsync(target.fileno())
     if isinstance(node, Stored):

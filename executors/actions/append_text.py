@@ -19,6 +19,9 @@ class AppendText(WritesContent):
     def run(self, context: Context) -> Outcome:
         stage = context.stage
         self.path = context.target(self.path)
+        is_at_end = not (self.after or self.at_top)
+        if self.content and is_at_end and stage.extend(self.path, self.content):
+            return Outcome(paths=[self.path])
         file = context.read(self.path) if stage.exists(self.path) else TextFile(self.path, "")
         if not (text := self.text(context)):
             raise NeedsInput("What should I add?", "要添加什么内容？", "content")

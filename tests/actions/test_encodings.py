@@ -2,6 +2,8 @@ import codecs
 
 import pytest
 
+from executors.fingerprint import HASHED_UP_TO_BYTES
+
 ENGLISH = "Café list\nbuy milk\nit’s 5 €\n"
 CHINESE = "会议记录：周五之前提交预算。\nbuy milk\n下周一开会讨论。\n"
 LATE = "plain line of text\n" * 20_000 + "buy milk\ncafé\n"
@@ -84,3 +86,45 @@ def test_bytes_survive_an_edit_even_where_the_encoding_shows_too_late_to_be_reco
     user.has({"a.txt": data})
     user.plans(("edit_file", {"path": "a.txt", "old": "milk", "new": "tea"}), confirm=False)
     assert user.files()["a.txt"] == data.replace(b"milk", b"tea")
+
+
+@pytest.mark.parametrize("form", [form for form in FORMS if "late" not in form])
+@pytest.mark.parametrize("added", ["the end", "été"])
+def test_a_line_added_to_a_large_file_keeps_its_form_and_can_be_undone(user, form, added):
+    text = FORMS[form][0]
+    text = (text * (HASHED_UP_TO_BYTES // len(text.encode("gbk", "replace")) + 1)).rstrip()
+    user.has({"a.txt": saved(form, text)})
+    (user.root / "a.txt").chmod(0o755)
+    asked = user.plans(("append_text", {"path": "a.txt", "content": added}))
+    assert asked.pending.changes[0].diff.endswith(f"\n+{text.rpartition(chr(10))[2]}\n+{added}")
+    user.approves(asked)
+    assert user.files()["a.txt"] == saved(form, f"{text}\n{added}\n")
+    assert (user.root / "a.txt").stat().st_mode & 0o777 == 0o755
+    user.plans(("undo", {}))
+    assert user.files()["a.txt"] == saved(form, text)
+
+
+def test_a_large_file_whose_end_is_ascii_is_read_whole_for_its_encoding(user):
+    text = ENGLISH + "plain\n" * (HASHED_UP_TO_BYTES // 6)
+    user.has({"a.txt": text.encode("cp1252")})
+    user.plans(("append_text", {"path": "a.txt", "content": "été"}), confirm=False)
+    assert user.files()["a.txt"] == f"{text}été\n".encode("cp1252")
+
+
+def test_later_steps_see_all_of_a_large_file_that_was_added_to(user):
+    text = "first\n" + "line\n" * (HASHED_UP_TO_BYTES // 5)
+    user.has({"a.txt": text})
+    add = "append_text", {"path": "a.txt", "content": "last"}
+    assert user.plans(add).pending.changes[0].diff.startswith("@@ at the end of the file @@\n line")
+    move = "move_file", {"path": "a.txt", "destination": "b.txt"}
+    user.plans(add, move, ("append_text", {"path": "b.txt", "content": "more"}), confirm=False)
+    assert user.files() == {"b.txt": f"{text}last\nmore\n".encode()}
+
+
+def test_a_large_file_that_grew_after_the_preview_is_left_alone(user):
+    text = "line\n" * (HASHED_UP_TO_BYTES // 4)
+    user.has({"a.txt": text})
+    asked = user.plans(("append_text", {"path": "a.txt", "content": "last"}))
+    user.has({"a.txt": f"{text}own\n"})
+    assert user.approves(asked).status == "refused"
+    assert user.files() == {"a.txt": f"{text}own\n".encode()}
