@@ -42,6 +42,7 @@ class Listing:
 class Visible:
     """One folder's visible entries, as workspace paths. It is replaced when they change."""
 
+    folder: str
     files: list[str]
     folders: list[str]
 
@@ -55,6 +56,7 @@ _Rules = tuple[tuple[str, GitIgnoreSpec], ...]
 class Listings:
     def __init__(self, root: Path) -> None:
         self._root = root
+        self._prefix = os.path.join(root, "")  # a walk joins thousands of paths, which is slow
         self._listings: dict[str, tuple[object, Listing]] = {}
         self._specs: dict[str, tuple[bytes, GitIgnoreSpec]] = {}
         self._visible: dict[str, tuple[Listing, _Rules, Visible]] = {}
@@ -62,7 +64,7 @@ class Listings:
 
     def of(self, folder: str) -> Listing:
         """Always current: a folder's modification time tells when its entries changed."""
-        path = os.path.join(self._root, folder)
+        path = self._prefix + folder
         try:
             status = os.stat(path)
             stamp = status.st_ino, status.st_mtime_ns, status.st_ctime_ns
@@ -141,7 +143,7 @@ def _spec(text: str) -> GitIgnoreSpec:
 
 
 def _filter(folder: str, listing: Listing, rules: _Rules) -> Visible:
-    visible = Visible([], [])
+    visible = Visible(folder, [], [])
     prefix = f"{folder}/" if folder else ""
     for name, is_folder in sorted(listing.is_folder.items()):
         path = prefix + name

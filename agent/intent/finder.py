@@ -2,16 +2,15 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple
+from itertools import islice
 
-import jellyfish
 import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 
+from agent.intent.catalogue import Catalogue, Name, akin_to, name_of
 from agent.intent.script import plain
 from agent.intent.vocabulary import extensions_of
 
@@ -28,30 +27,6 @@ _PADDING = re.compile(
 )
 
 
-class Name(NamedTuple):
-    letters: str
-    """The stem, in lower case and Simplified, without separators."""
-    extension: str
-    words: frozenset[str]
-    digits: str
-    sound: str
-
-
-@lru_cache(maxsize=300_000)
-def name_of(base_name: str) -> Name:
-    stem, extension = posixpath.splitext(plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", base_name)))
-    words = re.findall(r"[a-z]+|\d+|[^\W_]", stem)
-    letters = "".join(words)
-    if letters.isascii():
-        sound = jellyfish.metaphone(letters)
-    else:
-        from pypinyin import lazy_pinyin
-
-        sound = "".join(lazy_pinyin(letters))
-    singular = frozenset(word.removesuffix("s") or word for word in words)
-    return Name(letters, extension[1:], singular, "".join(re.findall(r"\d", stem)), sound)
-
-
 @dataclass(frozen=True)
 class Found:
     paths: list[str]
@@ -60,66 +35,89 @@ class Found:
 
 
 def find(name: str, paths: Iterable[str], meanings: Meanings | None) -> Found:
+    return find_in(name, [Catalogue(paths)], meanings)
+
+
+def find_in(name: str, catalogues: Sequence[Catalogue], meanings: Meanings | None) -> Found:
     """`name` is a written base name; several paths come back when it fits them equally."""
     wanted = name_of(name)
-    known = {path: name_of(path.rpartition("/")[2]) for path in paths}
     if wanted.extension:
-        same_kind = {path: it for path, it in known.items() if it.extension == wanted.extension}
-        if not (found := next(_matches(wanted, same_kind), None)):
-            found = Found([p for p, it in known.items() if it.letters == wanted.letters], "sound")
-        return found
+        search = _Search(wanted, catalogues, (wanted.extension,))
+        of_any_kind = (p for p, it in akin_to(wanted, catalogues) if it.letters == wanted.letters)
+        return search.alike() or search.nearest() or Found(list(of_any_kind), "sound")
     stripped = _PADDING.sub("", plain(name).replace("_", " ")) or name
     head, _, last = stripped.rpartition(" ")
     kinds = extensions_of(last)
-    of_kind = {path: it for path, it in known.items() if it.extension in kinds}
-    searches = [(wanted, known), (name_of(stripped), known), (name_of(head), of_kind)]
-    candidates = [
-        found for query, among in searches if query.letters for found in _matches(query, among)
-    ]
-    if of_kind and not head:  # "the spreadsheet"
-        candidates.append(Found(list(of_kind)))
-    best = min(
-        candidates, key=lambda found: ["named", "sound", "doubtful"].index(found.how), default=None
-    )
+    queries = [(wanted, ()), (name_of(stripped), ()), *[(name_of(head), kinds)] * bool(kinds)]
+    searches = [_Search(it, catalogues, of) for it, of in dict.fromkeys(queries) if it.letters]
+    alike = [search.alike() for search in searches]
+    if not head:  # "the spreadsheet"
+        of_kind = [p for it in catalogues for kind in kinds for p in it.by_extension.get(kind, ())]
+        alike += [Found(of_kind)] * bool(of_kind)
+    best = _best(alike) or _best(search.nearest() for search in searches)
     if best and best.how != "doubtful":
         return best
-    return (meanings and _by_sense(stripped, list(known), meanings)) or best or Found([])
+    paths = islice((path for it in catalogues for path in it.names), MOST_COMPARED_BY_SENSE + 1)
+    return (meanings and _by_sense(stripped, list(paths), meanings)) or best or Found([])
 
 
-def _matches(wanted: Name, known: dict[str, Name]) -> Iterator[Found]:
-    """At most one result: the closest reading that finds anything."""
-    numbered = {p: it for p, it in known.items() if it.digits == wanted.digits}
-    readings: list[tuple[str, dict[str, Name], Callable[[Name], bool]]] = [
-        ("named", numbered, lambda it: it.letters == wanted.letters),
-        ("sound" if wanted.extension else "named", numbered, lambda it: it.words == wanted.words),
-    ]
-    if not wanted.extension:
-        readings += [
-            ("named", known, lambda it: wanted.words <= it.words and _in_order(wanted, it)),
-            # "my shopping list" for shopping.txt
-            (
-                "sound",
-                known,
-                lambda it: (
-                    len(it.letters) > 1 and it.words < wanted.words and _in_order(it, wanted)
-                ),
-            ),
+def _best(results: Iterable[Found | None]) -> Found | None:
+    ranks = "named", "sound", "doubtful"
+    return min(filter(None, results), key=lambda found: ranks.index(found.how), default=None)
+
+
+@dataclass(frozen=True)
+class _Search:
+    wanted: Name
+    catalogues: Sequence[Catalogue]
+    kinds: Sequence[str]
+    """The extensions that count; any, if there are none."""
+
+    def alike(self) -> Found | None:
+        """By words and sound: the closest reading that finds anything."""
+        wanted = self.wanted
+        known = {p: it for p, it in akin_to(wanted, self.catalogues) if self._is_of_kind(it)}
+        numbered = {p: it for p, it in known.items() if it.digits == wanted.digits}
+        reordered = "sound" if wanted.extension else "named"
+        readings: list[tuple[str, dict[str, Name], Callable[[Name], bool]]] = [
+            ("named", numbered, lambda it: it.letters == wanted.letters),
+            (reordered, numbered, lambda it: it.words == wanted.words),
         ]
-    readings.append(("sound", numbered, lambda it: _sounds_the_same(wanted, it)))
-    for how, among, fits in readings:
-        if paths := [path for path, it in among.items() if fits(it)]:
-            yield Found(paths, how)
-            return
-    spellings = {
-        path: it.letters if it.letters.isascii() else it.sound for path, it in numbered.items()
-    }
-    query = wanted.letters if wanted.letters.isascii() else wanted.sound
-    if near := process.extract(query, spellings, scorer=fuzz.ratio, limit=5, score_cutoff=MIGHT_BE):
-        top = near[0][1]
-        yield Found(
-            [path for _, score, path in near if score > top - 5],
-            "sound" if top >= SOUNDS_ALIKE else "doubtful",
+        if not wanted.extension:
+            readings += [
+                ("named", known, lambda it: wanted.words <= it.words and _in_order(wanted, it)),
+                ("sound", known, lambda it: _is_within(it, wanted)),
+            ]
+        readings.append(("sound", numbered, lambda it: _sounds_the_same(wanted, it)))
+        for how, among, fits in readings:
+            if paths := [path for path, it in among.items() if fits(it)]:
+                return Found(paths, how)
+        return None
+
+    def nearest(self) -> Found | None:
+        """By spelling, which has to weigh every name with the same digits."""
+        spellings = {
+            path: name.spelling
+            for catalogue in self.catalogues
+            for path in catalogue.by_digits.get(self.wanted.digits, ())
+            if self._is_of_kind(name := catalogue.names[path])
+        }
+        near = process.extract(
+            self.wanted.spelling, spellings, scorer=fuzz.ratio, limit=5, score_cutoff=MIGHT_BE
         )
+        if not near:
+            return None
+        top = near[0][1]
+        paths = [path for _, score, path in near if score > top - 5]
+        return Found(paths, "sound" if top >= SOUNDS_ALIKE else "doubtful")
+
+    def _is_of_kind(self, name: Name) -> bool:
+        return not self.kinds or name.extension in self.kinds
+
+
+def _is_within(name: Name, words: Name) -> bool:
+    """As shopping.txt is within "my shopping list"."""
+    return len(name.letters) > 1 and name.words < words.words and _in_order(name, words)
 
 
 def _in_order(part: Name, whole: Name) -> bool:

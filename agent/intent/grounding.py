@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from agent.intent.finder import Found, Meanings, find
+from agent.intent.catalogue import Catalogue, catalogues_of
+from agent.intent.finder import Found, Meanings, find_in
 from agent.intent.misheard import as_written_in
 from agent.intent.reading import UNSAID
 from agent.intent.script import plain
@@ -104,8 +105,8 @@ class Grounding:
             folder = self._path(folder, Role.FOLDER, parameter, step)
         if "*" in base:
             return posixpath.join(folder, base)
-        candidates = (path for path in self._candidates(role, base) if is_under(path, folder))
-        found = find(base, candidates, self._meanings if role is not Role.FOLDER else None)
+        candidates = list(self._candidates(role, folder, base))
+        found = find_in(base, candidates, self._meanings if role is not Role.FOLDER else None)
         typed = not self._heard and is_literal(words) and has_extension(words)
         return self._choose(found, posixpath.join(folder, base), role, parameter, step, typed=typed)
 
@@ -146,17 +147,23 @@ class Grounding:
             return (self._workspace.root / name).is_dir()
         return found and found == FOLDER
 
-    def _candidates(self, role: Role, base: str) -> Iterator[str]:
+    def _candidates(self, role: Role, folder: str, base: str) -> Iterator[Catalogue]:
         files, folders = (
             role is not Role.FOLDER,
             role in (Role.FOLDER, Role.EXISTING) and "." not in base,
         )
-        yield from (
-            path for path, is_folder in self._made.items() if (folders if is_folder else files)
+        yield Catalogue(
+            path
+            for path, is_folder in self._made.items()
+            if is_under(path, folder) and (folders if is_folder else files)
         )
         for visible in self._workspace.listings.visible():
-            yield from visible.files if files else ()
-            yield from visible.folders if folders else ()
+            if visible.folder == folder or is_under(visible.folder, folder):
+                own = catalogues_of(visible)
+                if files and visible.files:
+                    yield own.files
+                if folders and visible.folders:
+                    yield own.folders
 
     def _sort_out_destination(self, step: Step) -> Step:
         """Only the workspace can tell whether "move it to X" names a folder or a file."""
