@@ -36,6 +36,9 @@ def parser() -> argparse.ArgumentParser:
     speech.add_argument(
         "--nonspeech", type=Path, metavar="FOLDER", help="instead, count the clips that yield text"
     )
+    speech.add_argument(
+        "--minutes", type=count, metavar="N", help="join the transcribed clips into one recording"
+    )
     command = benchmark("command", "a recording to its proposed change, against Whisper + Ollama")
     for own in speech, command:
         systems = ["sayso", "faster-whisper", "transformers"]
@@ -86,6 +89,8 @@ def parser() -> argparse.ArgumentParser:
     page = benchmark("page", "what the page adds to a turn, in Chromium", samples=False)
     for own in interfaces, scale, page:
         own.add_argument("--runs", type=count, default=5, metavar="N", help="default 5")
+    soak = benchmark("soak", "memory over a long hands-free conversation", samples=False)
+    soak.add_argument("--minutes", type=count, default=30, metavar="N", help="default 30")
     return cli
 
 

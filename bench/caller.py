@@ -18,7 +18,6 @@ from agent.tts.protocol import VOICE_RATE
 
 ROOM_TONE = 15
 ECHO_GAIN, ECHO_DELAY_SECONDS = 10 ** (-15 / 20), 0.12
-_LONGEST_CALL_SECONDS = 180
 
 
 def speech_in(recording: bytes) -> Samples:
@@ -31,7 +30,14 @@ def speech_in(recording: bytes) -> Samples:
 class Caller:
     """Times are seconds since the call began. Audio arrives as events of the type `audio`."""
 
-    def __init__(self, address: str, session_id: str = "", *, echoes: bool = False) -> None:
+    def __init__(
+        self,
+        address: str,
+        session_id: str = "",
+        *,
+        echoes: bool = False,
+        longest_seconds: int = 180,
+    ) -> None:
         self.session_id = session_id or uuid.uuid4().hex
         self.events: list[dict[str, Any]] = []
         self._open = ExitStack()
@@ -39,9 +45,7 @@ class Caller:
             connect(f"ws://{address}/api/ws/audio/{self.session_id}", proxy=None)
         )
         self._echoes = echoes
-        self._room = np.random.default_rng(0).normal(
-            0, ROOM_TONE, _LONGEST_CALL_SECONDS * SAMPLE_RATE
-        )
+        self._room = np.random.default_rng(0).normal(0, ROOM_TONE, longest_seconds * SAMPLE_RATE)
         self._sent = self._played_until = 0
         self._began = time.perf_counter()
 

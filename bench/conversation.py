@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import httpx
 
@@ -22,14 +23,20 @@ PARTS = {
 }
 
 
+class Server(NamedTuple):
+    address: str
+    settings: Settings
+    pid: int
+
+
 def run(options: Namespace) -> None:
-    with own_server() as (address, settings):
+    with own_server() as (address, settings, _):
         for name in options.parts:
             PARTS[name](address, settings, options)
 
 
 @contextmanager
-def own_server() -> Iterator[tuple[str, Settings]]:
+def own_server() -> Iterator[Server]:
     with scratch_variables(FILES) as variables:
         port = free_port()
         address = f"127.0.0.1:{port}"
@@ -38,5 +45,5 @@ def own_server() -> Iterator[tuple[str, Settings]]:
         def is_ready() -> bool:
             return bool(httpx.get(f"http://{address}/api/health", trust_env=False).json()["ready"])
 
-        with serving(serve, os.environ | variables, is_ready):
-            yield address, load_settings(variables)
+        with serving(serve, os.environ | variables, is_ready) as pid:
+            yield Server(address, load_settings(variables), pid)

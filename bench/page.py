@@ -33,7 +33,7 @@ _WATCH = """words => { window.took = new Promise(done => {
 def run(options: Namespace) -> None:
     numbers = count()
     with (
-        own_server() as (address, settings),
+        own_server() as (address, settings, _),
         sync_playwright() as playwright,
         httpx.Client(trust_env=False) as api,
     ):

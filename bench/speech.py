@@ -1,16 +1,21 @@
 """`python -m bench speech`: speed and errors of speech recognition."""
 
+import io
 import json
 import re
+import wave
 from argparse import Namespace
 from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import jiwer
+import numpy as np
 from huggingface_hub import hf_hub_download
 from transformers.models.whisper.english_normalizer import EnglishTextNormalizer
 
+from agent.audio.decoding import SAMPLE_RATE, decode
 from agent.intent.script import language_of, plain
 from bench import report
 from bench.everyday import COMMANDS
@@ -50,11 +55,33 @@ def _clips(options: Namespace) -> tuple[list[Clip], list[bytes], str]:
         clips = [{"text": text} for text in texts]
         return clips, [synthesised(text) for text in texts], "commands spoken by Piper"
     rows = read_rows(folder / "manifest.jsonl", "file", "duration_s")
+    if options.minutes:
+        return _one_recording(
+            folder, sample([it for it in rows if it.get("text")], options), options.minutes
+        )
     usable = [row for row in rows if options.nonspeech or row["duration_s"] < LONGEST_SECONDS]
     clips = sample(usable, options)
     seconds = sum(float(clip["duration_s"]) for clip in clips) / len(clips)
     about = f"clips of {folder.name} (seed {options.seed}), {seconds:.1f} s on average"
     return clips, [(folder / clip["file"]).read_bytes() for clip in clips], about
+
+
+def _one_recording(
+    folder: Path, rows: list[Clip], minutes: int
+) -> tuple[list[Clip], list[bytes], str]:
+    """Clips of one loudness with pauses between them, begun again if they run out."""
+    texts, recording = [], io.BytesIO()
+    with wave.open(recording, "wb") as writer:
+        writer.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+        for row in cycle(rows):
+            if writer.getnframes() >= 60 * minutes * SAMPLE_RATE:
+                break
+            samples = decode(io.BytesIO((folder / row["file"]).read_bytes())).astype(float)
+            levelled = (samples * 16_000 / np.abs(samples).max()).astype("<i2")
+            writer.writeframes(np.pad(levelled, (0, SAMPLE_RATE // 2)).tobytes())
+            texts.append(row["text"])
+    about = f"recording of {minutes} minutes: {len(rows)} clips of {folder.name}, over and over"
+    return [{"text": " ".join(texts)}], [recording.getvalue()], about
 
 
 def _errors(clips: Sequence[Clip], heard: Sequence[str]) -> dict[str, str]:
