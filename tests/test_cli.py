@@ -4,6 +4,7 @@ import io
 import json
 import socket
 import threading
+from importlib.metadata import version
 
 import pytest
 import uvicorn
@@ -15,9 +16,13 @@ from agent.api.guard import Guard
 from agent.api.routes import create_api
 from agent.cli import do
 from agent.cli.main import main
+from agent.cli.serve import announce_readiness
 from agent.engines import Engines
+from agent.loading import Loading
 from agent.places import server_file
 from agent.results import OutputGrew
+from executors.errors import SaysoError
+from tests.fakes import loaded
 from tests.fixed_plans import fixed_plans  # noqa: F401
 from tests.serving import eventually
 from tests.speech import spoken
@@ -170,3 +175,39 @@ def test_undo_copies_are_cleared_only_when_that_is_confirmed(alone, user, capsys
     assert main(["undo", "--clear", "--yes", "--json"]) == 0
     assert json.loads(capsys.readouterr().out) == {"freed_bytes": 5}
     assert not list(user.runtime.settings.home.glob("workspaces/*/undo/*/*"))
+
+
+def test_the_version_is_printed_without_serving(capsys):
+    assert main(["--version"]) == 0
+    assert capsys.readouterr().out == f"sayso {version('sayso')}\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "hint"),
+    [(["list my files"], 2, "use `do "), (["help"], 0, "doctor"), (["help", "do"], 0, "--audio")],
+)
+def test_a_guess_at_the_usage_is_shown_the_way(capsys, arguments, code, hint):
+    with pytest.raises(SystemExit) as ended:
+        main(arguments)
+    assert ended.value.code == code and hint in "".join(capsys.readouterr())
+
+
+def test_a_wrong_path_is_named_plainly(alone, capsys, tmp_path):
+    assert main(["do", "--audio", "absent.wav"]) == 1
+    assert capsys.readouterr().err == "sayso: absent.wav: No such file or directory\n"
+    (tmp_path / "notes.txt").touch()
+    assert main(["serve", str(tmp_path / "notes.txt")]) == 1
+    assert "must be a folder" in capsys.readouterr().err
+
+
+def test_the_terminal_says_when_loading_is_over_and_what_failed(caplog):
+    def fail(_report):
+        raise SaysoError("No network.")
+
+    ready, voice = loaded("model", object()), Loading("voice", fail)
+    voice.start()
+    with caplog.at_level("INFO", "agent"):
+        announce_readiness(Engines(*[ready] * 6))
+        assert "you can begin" in caplog.text and "All is ready" in caplog.text
+        announce_readiness(Engines(*[ready] * 6, voice))
+    assert caplog.messages[-1].startswith("Not loaded: voice.")

@@ -1,11 +1,13 @@
 """`sayso doctor`"""
 
 import json
+import os
+import shutil
 from argparse import Namespace
 
 from agent.checkup import Check, check_up
 from agent.cli.terminal import show
-from agent.settings import load_settings
+from agent.settings import CHECKOUT, load_settings
 from executors.errors import SaysoError
 
 
@@ -20,4 +22,7 @@ def run(options: Namespace) -> int:
     else:
         for check in checks:
             show(f"{check.state:8} {check.name}: {check.detail}")
+        if CHECKOUT and not shutil.which("sayso") and any("`sayso" in it.detail for it in checks):
+            launcher = CHECKOUT / ("start.bat" if os.name == "nt" else "run.sh")
+            show(f"In this checkout, type {launcher} for `sayso`.")
     return int(not ok)

@@ -4,14 +4,23 @@ import argparse
 import importlib
 import sys
 from collections.abc import Sequence
+from typing import NoReturn
 
 from agent.turn_end import DETECTORS
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        if message.startswith("argument COMMAND"):
+            message += '\nFor a request, use `do "list my files"`; for a folder, `serve FOLDER`.'
+        super().error(message)
+
+
 def parser() -> argparse.ArgumentParser:
-    cli = argparse.ArgumentParser(
+    cli = _Parser(
         prog="sayso", description="Say what you want done with your files. Bare `sayso` serves."
     )
+    cli.add_argument("--version", action="store_true", help="print the version")
     commands = cli.add_subparsers(dest="command", metavar="COMMAND")
 
     def command(name: str, summary: str, *, has_result: bool = True) -> argparse.ArgumentParser:
@@ -39,7 +48,6 @@ def parser() -> argparse.ArgumentParser:
     undo = command("undo", "take back the last change")
     undo.add_argument("--redo", action="store_true", help="take back the last undo instead")
     undo.add_argument("--yes", action="store_true", help="do not ask if another session made it")
-
     undo.add_argument(
         "--clear", action="store_true", help="with --yes, drop every copy kept for undo"
     )
@@ -53,7 +61,7 @@ def parser() -> argparse.ArgumentParser:
 
     kb = command("kb", "add documents to the knowledge base, list or remove them, or ask them")
     kb.add_argument("action", choices=["add", "remove", "list", "ask"])
-    kb.add_argument("words", nargs="*", metavar="PATH|QUESTION")
+    kb.add_argument("words", nargs="*", default=[], metavar="PATH|QUESTION")
 
     tickets = command("tickets", "list and resolve the tickets that were filed for a person")
     actions = ["list", "show", "resolve", "resend", "publish", "delete"]
@@ -90,9 +98,16 @@ def parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     given = list(sys.argv[1:] if arguments is None else arguments)
-    if not given or (given[0].startswith("-") and given[0] not in ("-h", "--help")):
+    if given[:1] == ["help"]:
+        given = [*given[1:2], "--help"]
+    if not given or (given[0].startswith("-") and given[0] not in ("-h", "--help", "--version")):
         given.insert(0, "serve")
     options = parser().parse_args(given)
+    if options.version:
+        from importlib.metadata import version
+
+        print(f"sayso {version('sayso')}")
+        return 0
 
     from agent.logs import log_to_terminal
     from executors.errors import SaysoError
@@ -101,7 +116,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return int(importlib.import_module(f"agent.cli.{options.command}").run(options))
     except (SaysoError, OSError) as error:
-        print(f"sayso: {error}", file=sys.stderr)
+        cause = str(error)
+        if isinstance(error, OSError) and error.filename:
+            cause = f"{error.filename}: {error.strerror}"
+        print(f"sayso: {cause}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

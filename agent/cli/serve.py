@@ -1,6 +1,7 @@
 """`sayso serve`"""
 
 import errno
+import logging
 import os
 import socket
 import ssl
@@ -13,16 +14,21 @@ import streamlit as st
 import uvicorn
 
 from agent.api.guard import is_loopback
+from agent.engines import Engines
 from agent.runtime import Runtime
 from agent.server import app_parts, own_url
 from agent.settings import Settings, load_settings
 from executors.errors import SaysoError
+
+logger = logging.getLogger(__name__)
 
 USUAL_PORTS = range(8501, 8601)
 
 
 def run(options: Namespace) -> int:
     settings = load_settings({"SAYSO_WORKSPACE": options.workspace} if options.workspace else {})
+    if settings.workspace.is_file():
+        raise SaysoError(f"The workspace must be a folder, and {settings.workspace} is a file.")
     if not is_loopback(options.host) and not settings.token:
         raise SaysoError(f"Serving on {options.host} lets other machines in, so set SAYSO_TOKEN.")
     certificate, key = _tls_files(settings)
@@ -30,8 +36,9 @@ def run(options: Namespace) -> int:
     st.config.set_option("server.address", options.host)
     st.config.set_option("server.port", listener.getsockname()[1])
     st.config.set_option("server.sslCertFile", certificate)
+    runtime = Runtime(settings)
     config = uvicorn.Config(
-        st.App(**app_parts(Runtime(settings))),
+        st.App(**app_parts(runtime)),
         ssl_certfile=certificate,
         ssl_keyfile=key,
         log_level="warning",
@@ -42,8 +49,20 @@ def run(options: Namespace) -> int:
     if not options.no_browser and _has_desktop():
         # Some browser commands return only when their window closes.
         threading.Thread(target=webbrowser.open, args=[own_url()], daemon=True).start()
+    threading.Thread(target=announce_readiness, args=[runtime.engines], daemon=True).start()
     uvicorn.Server(config).run([listener])
     return 0
+
+
+def announce_readiness(engines: Engines) -> None:
+    """Otherwise the terminal's last line would be a download, long after it has ended."""
+    engines.recogniser.wait()
+    if engines.recogniser.state == "ready":
+        logger.info("Speech recognition is ready, so you can begin. The other models follow.")
+    for engine in engines.all:
+        engine.wait()
+    failed = ", ".join(engine.name for engine in engines.all if engine.state == "failed")
+    logger.info("%s Ctrl-C stops Sayso.", f"Not loaded: {failed}." if failed else "All is ready.")
 
 
 def _has_desktop() -> bool:

@@ -41,7 +41,9 @@ class ModelStore:
         with self._lock(name, target):
             if not target.is_dir():
                 source = local or self._download(name, files)
-                self.report(f"Converting {name}, once", None)
+                # One download can be converted several ways, which would read like a loop.
+                purpose = re.sub(r"-[\da-f]{12}$", "", variant)
+                self.report(f"Converting {name} ({purpose}), once", None)
                 with _published_whole(target) as partial:
                     convert(source, partial)
         return target
