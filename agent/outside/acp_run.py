@@ -4,10 +4,10 @@ import asyncio
 import json
 import tempfile
 import uuid
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import acp
 import anyio
@@ -16,12 +16,15 @@ from acp import schema
 
 from agent.outside.background import first_cause
 from executors.errors import SaysoError
+from executors.running.processes import family_of
 from executors.task import Option, Permission
 
 START_WITHIN_SECONDS = 120
 STOP_WITHIN_SECONDS = 3
 KEPT_CHARACTERS = 4000
 _MOST_MESSAGE_BYTES = 50_000_000
+
+T = TypeVar("T")
 
 
 class AgentRun:
@@ -47,7 +50,7 @@ class AgentRun:
                 client, *command, env=environment, cwd=folder, transport_kwargs=options
             )
             try:
-                async with spawning as (connection, process):
+                async with _shielded(spawning) as (connection, process):
                     try:
                         return await self._converse(connection, process, folder, request)
                     finally:
@@ -112,9 +115,8 @@ class AgentRun:
             nonlocal session_id
             async with asyncio.timeout(START_WITHIN_SECONDS):
                 await connection.initialize(protocol_version=acp.PROTOCOL_VERSION)
-                session_id = (
-                    await connection.new_session(cwd=str(folder), mcp_servers=[])
-                ).session_id
+                session = await connection.new_session(cwd=str(folder), mcp_servers=[])
+            session_id = session.session_id
             words = schema.TextContentBlock(type="text", text=request)
             return str((await connection.prompt(session_id=session_id, prompt=[words])).stop_reason)
 
@@ -139,9 +141,21 @@ class AgentRun:
                 task.cancel()
 
 
+@asynccontextmanager
+async def _shielded(context: AbstractAsyncContextManager[T]) -> AsyncIterator[T]:
+    """AnyIO cancels every await of a cancelled task, even those with which the SDK cleans up."""
+    stack = AsyncExitStack()
+    try:
+        with anyio.CancelScope(shield=True):
+            entered = await stack.enter_async_context(context)
+        yield entered
+    finally:
+        with anyio.move_on_after(STOP_WITHIN_SECONDS, shield=True):
+            await stack.aclose()
+
+
 def _kill_family(pid: int) -> None:
     """What it started could otherwise go on changing the copy after the changes were read."""
-    with suppress(psutil.Error):
-        for process in [*psutil.Process(pid).children(recursive=True), psutil.Process(pid)]:
-            with suppress(psutil.Error):
-                process.kill()
+    for process in family_of(pid):
+        with suppress(psutil.Error):
+            process.kill()

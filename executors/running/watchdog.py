@@ -15,6 +15,7 @@ from typing import NamedTuple
 import psutil
 
 from executors.errors import Phrase
+from executors.running.processes import family_of
 from executors.running.sandbox import Box, boxed
 
 MOST_SECONDS = 60
@@ -108,9 +109,7 @@ class _Limits:
 
 
 def _usage(pid: int) -> tuple[int, int]:
-    family, memory = [], 0
-    with suppress(psutil.Error):
-        family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+    family, memory = family_of(pid), 0
     for process in family:
         with suppress(psutil.Error):
             memory += process.memory_info().rss

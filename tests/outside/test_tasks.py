@@ -1,5 +1,6 @@
 """A real ACP agent, in a process of its own."""
 
+import asyncio
 import shlex
 import sys
 from contextlib import closing
@@ -154,3 +155,18 @@ def test_what_it_did_before_a_crash_is_still_offered(user, api):
     start(user, "write, then crash")
     task = once(api, status="ready")
     assert task["changes"][0]["path"] == "half.py" and "exit code 3" in task["error"]
+
+
+def test_closing_sayso_closes_the_pipes_to_a_running_agent(user, api, monkeypatch):
+    spawn, spawned = asyncio.create_subprocess_exec, []
+
+    async def spawn_and_note(*command, **options):
+        spawned.append(await spawn(*command, **options))
+        return spawned[-1]
+
+    monkeypatch.setattr(asyncio, "create_subprocess_exec", spawn_and_note)
+    start(user, "slow")
+    once(api, activity=True)
+    user.runtime.services.background.close()
+    (agent,) = spawned
+    assert agent.returncode is not None and agent._transport.is_closing()
