@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agent.intent.answers import choice, verdict
+from agent.intent.answers import choice
 from agent.intent.joining import repeated
 from agent.intent.reading import Reading
 from agent.intent.spoken_names import has_extension
@@ -21,10 +21,13 @@ _LONGEST_NAME_WORDS = 7
 _UNHEARD = "[The user interrupted here, and did not hear the rest.]"
 
 
+def certain(steps: Sequence[Step], planner: str = "direct") -> Reading:
+    """A plan that is no guess."""
+    return Reading("steps", planner, 1, list(steps))
+
+
 def answer_to(question: Question, text: str, reading: Reading) -> Reading | None:
     """The waiting plan with the answer filled in, or None if the text is a new request."""
-    if question.is_an_offer:
-        return Reading("steps", "direct", 1, question.steps) if verdict(text) == "yes" else None
     step = question.steps[question.step]
     wants_name = question.parameter in registry()[step.intent].roles()
     said = reading.steps[0] if len(reading.steps) == 1 else Step(intent="")
@@ -63,7 +66,7 @@ def answer_to(question: Question, text: str, reading: Reading) -> Reading | None
         )
     steps = list(question.steps)
     steps[question.step] = step.having(**{question.parameter: value})
-    return Reading("steps", reading.planner, 1, steps)
+    return certain(steps, reading.planner)
 
 
 def renames(reading: Reading) -> bool:
@@ -99,9 +102,7 @@ def amended(correction: Step, proposal: Proposal | None) -> list[Step]:
         assert proposal
         update = {"folder": folder} if folder and "folder" in action.model_fields else {}
         if name and "destination" in action.model_fields:
-            is_source = proposal.stage.workspace.root.joinpath(
-                proposal.stage.confine(name)
-            ).is_file()
+            is_source = (proposal.stage.workspace.root / proposal.stage.confine(name)).is_file()
             update["path" if is_source else "destination"] = name
         elif name:
             old = steps[index].parameters.get("path", "")

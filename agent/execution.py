@@ -1,7 +1,7 @@
 """The second half of a turn: runs a settled plan, and proposes or commits what it stages."""
 
 import uuid
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from agent import approval, dialogue
 from agent.jobs import Job
@@ -24,21 +24,26 @@ REPLACED = Phrase("A newer request replaced this one.", "已被新的请求取�
 STOPPED = Phrase("Stopped the rest.", "其余的已停止。")
 
 
-class Execution:
-    def __init__(
-        self, services: Services, session: Session, request: TurnRequest, job: Job
-    ) -> None:
-        self._services = services
-        self._session = session
-        self._request = request
-        self._job = job
+@dataclass(eq=False)
+class TurnHalf:
+    """What both halves of a turn work with."""
+
+    _services: Services
+    _session: Session
+    _request: TurnRequest
+    _job: Job
+
+
+@dataclass(eq=False)
+class Execution(TurnHalf):
+    def __post_init__(self) -> None:
         self._committed = ""
         self._chain: Chain | None = None
         self.steps: list[Step] = []
         """Those that can be run again once a question about them is answered."""
         self.written: dict[str, str] = {}
-        self.model = TurnModel(services.engines.model.get, job, self.written)
-        self.knowledge = TurnKnowledge(services, job)
+        self.model = TurnModel(self._services.engines.model.get, self._job, self.written)
+        self.knowledge = TurnKnowledge(self._services, self._job)
 
     def run(self, memory: Memory, *, sure: bool) -> TurnResult:
         services, session, job = self._services, self._session, self._job

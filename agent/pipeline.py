@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,25 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agent import approval, dialogue
-from agent.execution import Execution
+from agent.execution import Execution, TurnHalf
 from agent.intent.answers import verdict
 from agent.intent.grounding import Grounding
 from agent.intent.planner import fast_reading, may_be_for_documents, may_be_mere_talk, read_request
 from agent.intent.reading import Reading, chat
 from agent.intent.script import language_of
-from agent.jobs import Job
-from agent.results import (
-    Heard,
-    Planned,
-    Stage,
-    Status,
-    TurnResult,
-)
-from agent.services import Services
-from agent.session import Proposal, Question, Session
+from agent.results import Heard, Planned, Stage, Status, TurnResult
+from agent.session import Proposal, Question
 from agent.stt.hearing import hear
 from agent.support import triage
-from agent.turn_request import TurnRequest
 from executors.errors import Cancelled, NeedsInput, Offer, Phrase, Refused, SaysoError
 from executors.plan import Memory, Step
 
@@ -55,16 +46,11 @@ NOT_A_PLAN: dict[str, tuple[Status, Phrase]] = {
 }  # fmt: skip
 
 
-class Turn:
-    def __init__(
-        self, services: Services, session: Session, request: TurnRequest, job: Job
-    ) -> None:
-        self._services = services
-        self._session = session
-        self._request = request
-        self._job = job
+@dataclass(eq=False)
+class Turn(TurnHalf):
+    def __post_init__(self) -> None:
         self._stage: Stage = "transcript"
-        self._execution = Execution(services, session, request, job)
+        self._execution = Execution(self._services, self._session, self._request, self._job)
 
     def run(self) -> TurnResult:
         """Never raises: a failure is a result that says what happened."""
@@ -75,8 +61,8 @@ class Turn:
         if result.status not in ("refused", "no_speech"):
             state.misses = 0
         elif step := triage.after_miss(state):
-            state.misses, state.question = 0, None
-            reading = Reading("steps", "direct", 1, [step])
+            state.misses, state.question, state.offer = 0, None, None
+            reading = dialogue.certain([step])
             result = self._guarded(
                 lambda: self._carry_out(reading, self._settle_steps(reading, None))
             )
@@ -117,6 +103,7 @@ class Turn:
         self._stage = "intent"
         session, request = self._session, self._request
         question, session.state.question = session.state.question, None
+        offer, session.state.offer = session.state.offer, None
         declined, session.declined = session.declined, None
         if request.approves:
             if not session.proposal or session.proposal.id != request.approves:
@@ -126,23 +113,20 @@ class Turn:
         if self._services.is_support and (request.steps or request.summarize):
             raise Refused(*ONLY_QUESTIONS)
         answer = verdict(text) if is_command else None
-        if answer and session.proposal and not question and not request.plan_only:
+        is_an_answer = bool(answer and (question or offer))
+        if answer and session.proposal and not is_an_answer and not request.plan_only:
             return self._answer_proposal(session.proposal, approved=answer == "yes")
-        if answer == "no" and question:
-            return self._reply(
-                "cancelled", OKAY if question.is_an_offer else approval.NOTHING_CHANGED
-            )
-        is_small_talk = self._services.is_support and is_command and not (answer and question)
+        if answer == "no" and is_an_answer:
+            return self._reply("cancelled", OKAY if offer else approval.NOTHING_CHANGED)
+        is_small_talk = self._services.is_support and is_command and not is_an_answer
         if is_small_talk and (courtesy := triage.courtesy(text)):
             return self._reply("done", courtesy)
         proposal = (
             session.proposal if session.proposal and session.proposal.is_latest_question else None
         )
         with self._job.timing("intent_ms"):
-            reading = self._read(text, question)
-            self._job.emit(
-                Planned(steps=[], confidence=reading.confidence, planner=reading.planner)
-            )
+            reading = self._read(text, question, offer)
+            self._show_plan(reading, [])
             takes_back = reading.kind == "nothing" or reading.steps == [Step(intent="undo")]
             if proposal and takes_back and not request.plan_only:
                 return self._answer_proposal(proposal, approved=False)
@@ -183,23 +167,21 @@ class Turn:
         self._job.emit(heard)
         return heard.text
 
-    def _read(self, text: str, question: Question | None) -> Reading:
+    def _read(self, text: str, question: Question | None, offer: Step | None) -> Reading:
         services, request = self._services, self._request
         if request.summarize:
-            return Reading(
-                "steps", "direct", 1, [Step(intent="summarize_text", parameters={"text": text})]
-            )
+            return dialogue.certain([Step(intent="summarize_text", parameters={"text": text})])
         if request.steps:
-            return Reading("steps", "direct", 1, list(request.steps))
+            return dialogue.certain(request.steps)
         asking = Step(intent="ask_knowledge", parameters={"question": text})
         if request.documents_only:
-            return Reading("steps", "direct", 1, [asking])
+            return dialogue.certain([asking])
         if services.is_support:
             reading = fast_reading(text, {}, services.engines, self._job)
             step = triage.triage(
                 text, reading, self._session.state, services.settings.sensitive_topics
             )
-            reading = Reading("steps", "fast", 1, [step])
+            reading = dialogue.certain([step], "fast")
         else:
             reading = read_request(
                 text,
@@ -211,10 +193,12 @@ class Turn:
                 llm_only=services.settings.planner == "llm",
                 follows_up=bool(self._session.state.memory.paths),
             )
-        if question and (answered := dialogue.answer_to(question, text, reading)):
+        if offer and verdict(text) == "yes":
+            reading = dialogue.certain([offer])
+        elif question and (answered := dialogue.answer_to(question, text, reading)):
             reading = answered
         elif may_be_for_documents(text, reading) and self._execution.knowledge.covers(text):
-            reading = Reading("steps", reading.planner, 1, [asking])
+            reading = dialogue.certain([asking], reading.planner)
         elif may_be_mere_talk(reading) and not services.toolbox.is_set_up:
             reading = replace(reading, steps=[chat(text)])
         if reading.kind == "again":
@@ -223,35 +207,27 @@ class Turn:
 
     def _settle_steps(self, reading: Reading, proposal: Proposal | None) -> Memory:
         """Fixes the steps and their names, and returns the memory that they start from."""
-        self._execution.steps, memory = list(reading.steps), self._session.state.memory
-        amends = reading.kind == "amend"
-        if amends:
-            self._execution.steps = dialogue.amended(reading.steps[0], proposal)
-        if proposal and (amends or dialogue.builds_on(self._execution.steps, proposal)):
-            self._execution.steps = (
-                self._execution.steps if amends else [*proposal.steps, *self._execution.steps]
-            )
+        memory, amends = self._session.state.memory, reading.kind == "amend"
+        steps = dialogue.amended(reading.steps[0], proposal) if amends else list(reading.steps)
+        if proposal and (amends or dialogue.builds_on(steps, proposal)):
+            steps = steps if amends else [*proposal.steps, *steps]
             self._execution.written |= proposal.written
             memory = proposal.memory_before
+        self._execution.steps = steps
 
         def meanings(phrases: list[str]) -> NDArray[np.float32]:
             return self._services.engines.embedder.get(self._job).meanings(phrases)
 
         grounding = Grounding(self._services.workspace, meanings, heard=self._request.was_spoken)
         try:
-            grounding.ground(
-                self._execution.steps, "" if self._request.steps else self._job.result.user_text
-            )
+            grounding.ground(steps, "" if self._request.steps else self._job.result.user_text)
         finally:
-            self._job.emit(
-                Planned(
-                    steps=self._execution.steps,
-                    confidence=reading.confidence,
-                    planner=reading.planner,
-                )
-            )
+            self._show_plan(reading, steps)
         reading.sure &= not grounding.guessed
         return memory
+
+    def _show_plan(self, reading: Reading, steps: list[Step]) -> None:
+        self._job.emit(Planned(steps=steps, confidence=reading.confidence, planner=reading.planner))
 
     def _offer(self, offer: Offer) -> TurnResult:
         status: Status = "refused" if offer.refuses else "needs_input"
@@ -263,9 +239,7 @@ class Turn:
         self._job.result = self._job.result.model_copy(update={"steps": steps})
         if not offer.step or self._request.documents_only:
             return self._reply(status, offer.lead)
-        self._session.state.question = Question(
-            steps=[offer.step], step=0, parameter="", options=[]
-        )
+        self._session.state.offer = offer.step
         return self._reply(status, offer.phrase, options=[YES.spoken_in(self._job.result.language)])
 
     def _answer_proposal(self, proposal: Proposal, *, approved: bool) -> TurnResult:

@@ -2,9 +2,9 @@
 
 import threading
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from agent.results import TurnResult
 from executors.action import Context
@@ -21,23 +21,31 @@ class Question(BaseModel):
     parameter: str
     options: list[str]
 
-    @property
-    def is_an_offer(self) -> bool:
-        """The plan is whole, and waits for a "yes"."""
-        return not self.parameter
-
 
 class SessionState(BaseModel):
     """The part that is stored, so that "it" and an open question outlive the process."""
 
     memory: Memory = Memory()
     question: Question | None = None
+    offer: Step | None = None
+    """What Sayso has offered to do, which a "yes" runs."""
     last_step: Step | None = None
     """What "the same for b.txt" repeats."""
     language: str = "en"
     misses: int = 0
     """In support mode, the turns in a row that got no answer."""
     irritation: int = 0
+
+    @model_validator(mode="after")
+    def _with_offer_apart(self) -> Self:
+        """A stored state may hold an offer as a question for no parameter."""
+        if self.question and not self.question.parameter:
+            self.offer, self.question = self.question.steps[0], None
+        return self
+
+    @property
+    def awaits_an_answer(self) -> bool:
+        return bool(self.question or self.offer)
 
 
 class Paused(NamedTuple):

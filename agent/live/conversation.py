@@ -267,7 +267,7 @@ class Conversation:
     @property
     def _awaits_an_answer(self) -> bool:
         runtime, session_id = self._runtime, self._session_id
-        return bool(runtime.waiting(session_id) or runtime.state(session_id).question)
+        return bool(runtime.waiting(session_id) or runtime.state(session_id).awaits_an_answer)
 
     def _say(self, words: Phrase) -> None:
         self._speaker.begin([words.spoken_in(self._language)], self._language)

@@ -139,8 +139,7 @@ class Understander:
         reading = fast_reading(text, runtime.services.names(), runtime.engines, heard.job)
         if not situation.confirm and _changes_files(reading):
             return after(LONGEST_PAUSE_SECONDS)  # once it is committed, it cannot be extended
-        question = runtime.state(self._session_id).question
-        is_an_answer = bool(question and not question.is_an_offer)
+        is_an_answer = bool(runtime.state(self._session_id).question)
         return self._detector.judge(Pause(heard.speech, text, reading, is_an_answer))
 
 

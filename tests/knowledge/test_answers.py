@@ -1,5 +1,7 @@
 """Questions put to real files, with the real retrieval models."""
 
+import json
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -136,3 +138,10 @@ def test_a_wrapped_sentence_is_quoted_whole(user, ask):
     wrapped = "We are open daily. Refunds for any returned goods are paid within\n30 days."
     user.has({"policy.txt": wrapped})
     assert "within 30 days" in ask(ABOUT_REFUNDS).answer_text
+
+
+def test_an_offer_that_is_stored_as_a_question_can_be_accepted(user):
+    user.says("list my files")
+    question = {"steps": [{"intent": "handoff"}], "step": 0, "parameter": "", "options": []}
+    user.runtime.history.save_state(user.session_id, json.dumps({"question": question}))
+    assert user.says("yes").handoff_ticket.type == "human_request"
