@@ -7,7 +7,7 @@ from fastapi import FastAPI
 from fastapi.testclient import TestClient
 
 from agent import runtime as runtime_module
-from agent.api import routes
+from agent.api import crowding, routes
 from agent.pipeline import MAX_TEXT_CHARACTERS
 from agent.results import EVENT_STREAM
 from tests.fixed_plans import fixed_plans  # noqa: F401
@@ -202,8 +202,19 @@ def test_an_oversized_body_is_refused(runtime, monkeypatch, route, declares_leng
 
 def test_too_many_turns_at_once_are_turned_away(api, stalled_turn, monkeypatch):
     monkeypatch.setattr(runtime_module, "MAX_TURNS_AT_ONCE", 1)
-    assert api.post("turn", json={"session_id": "s", "text": CREATE}).status_code == 429
+    reply = api.post("turn", json={"session_id": "s", "text": CREATE})
+    assert (reply.status_code, reply.headers["Retry-After"]) == (429, "1")
     assert api.get("health").status_code == 200
+
+
+def test_too_many_open_requests_are_turned_away_until_one_ends(api, stalled_turn, monkeypatch):
+    monkeypatch.setattr(crowding, "MOST_OPEN_REQUESTS", 1)
+    repeat = {"session_id": "slow", "turn_id": stalled_turn.result.turn_id, "text": ""}
+    for reply in api.post("transcribe", content=b"junk"), api.post("turn", json=repeat):
+        assert reply.status_code == 429 and "Try again" in reply.json()["detail"]
+    assert api.get("health").status_code == 200
+    assert api.post("interrupt/slow").status_code == 200
+    eventually(lambda: api.post("transcribe", content=b"junk").status_code == 422)
 
 
 def test_interrupt_stops_a_turn(api, stalled_turn):

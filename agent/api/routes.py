@@ -14,6 +14,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agent.api.conversations import Conversations
+from agent.api.crowding import RETRY_SOON, Crowding
 from agent.api.knowledge_routes import knowledge_routes
 from agent.api.task_routes import task_routes
 from agent.api.ticket_routes import ticket_routes
@@ -183,7 +184,7 @@ def create_api(runtime: Runtime) -> FastAPI:
     @api.exception_handler(SaysoError)
     async def explain(_: Request, error: SaysoError) -> JSONResponse:
         status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
-        return JSONResponse({"detail": str(error)}, status)
+        return JSONResponse({"detail": str(error)}, status, RETRY_SOON if status == 429 else None)
 
     @api.exception_handler(RequestValidationError)
     async def name_the_fault(_: Request, error: RequestValidationError) -> JSONResponse:
@@ -194,6 +195,7 @@ def create_api(runtime: Runtime) -> FastAPI:
         return JSONResponse({"detail": faults}, 422)
 
     api.add_middleware(_limit_bodies)
+    api.add_middleware(Crowding)
     return api
 
 
