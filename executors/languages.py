@@ -99,6 +99,8 @@ def syntax_error(code: str, language: Language | None) -> str | None:
             tomllib.loads(code)
     except (SyntaxError, ValueError, RecursionError) as error:
         return str(error)
+    except MemoryError:  # how Python's parser reports that its own stack is full
+        return "invalid syntax, or nested too deeply"
     return _grammar_error(code, language.grammar) if language.grammar else None
 
 
@@ -107,7 +109,8 @@ def _grammar_error(code: str, grammar: str) -> str | None:
 
     package, function = grammar.split(".")
     pointer = getattr(importlib.import_module(f"tree_sitter_{package}"), function)()
-    node = tree_sitter.Parser(tree_sitter.Language(pointer)).parse(code.encode()).root_node
+    parser = tree_sitter.Parser(tree_sitter.Language(pointer))
+    node = parser.parse(code.encode(errors="replace")).root_node
     if not node.has_error:
         return None
     while faulty := [child for child in node.children if child.has_error]:

@@ -6,6 +6,9 @@ import unicodedata
 from executors.errors import Refused
 from executors.text_files import TextFile
 
+MOST_LOOSE_CHARACTERS = 1000
+
+_SYMBOLS = "+#$%@"
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _WORD = r"[A-Za-zÀ-ÖØ-öø-ɏ\u0300-\u036f\d_]"
 _SAME_NUMBER = {
@@ -15,14 +18,25 @@ _SAME_NUMBER = {
 
 def loosely(words: str) -> str:
     """A pattern for the words with any separators: "user name" finds user_name and username."""
-    parts = re.findall(r"[a-z]+|\d+|[^\W_]|[+#$%@]", unicodedata.normalize("NFC", words.lower()))
-    spelled = (_SAME_NUMBER.get(part) or _either_form(part) for part in parts)
-    return r"(?:[^\w\r\n]|_){0,3}".join(spelled) or re.escape(words)
+    if len(words) > MOST_LOOSE_CHARACTERS:  # pasted, not spoken
+        return re.escape(words)
+    lowered = unicodedata.normalize("NFC", words.lower())
+    parts = re.findall(rf"[a-z]+|\d+|[^\W_]|[{_SYMBOLS}]", lowered)
+    spelled = (
+        _gap_before(part) * bool(number) + (_SAME_NUMBER.get(part) or _either_form(part))
+        for number, part in enumerate(parts)
+    )
+    return "".join(spelled) or re.escape(words)
 
 
 def without_article(words: str) -> str:
     """People ask for "the dentist" where the file says only "dentist"."""
     return re.sub(r"(?i)^(?:the|an?|my|our) +(?=\S)", "", words)
+
+
+def _gap_before(part: str) -> str:
+    """A symbol that could also be its own gap would make a row of them take exponential time."""
+    return rf"(?:[^\w\r\n{part if part in _SYMBOLS else ''}]|_){{0,3}}"
 
 
 def _either_form(part: str) -> str:

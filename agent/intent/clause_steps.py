@@ -16,8 +16,9 @@ from executors import languages
 from executors.actions import registry
 from executors.plan import IT, Step
 
-_REPLACES = re.compile(r"\b(?:replace|change|swap|substitute)\b(?!.*\bnothing)|换|改")
+_REPLACES = re.compile(r"\b(?:replace|change|swap|substitute)\b(?!.{0,200}\bnothing)|换|改")
 _REMOVES = re.compile(r"\b(?:remov|delet|eras|drop|cut|stri[kp]|kill|rid\b|out\b|off\b)|[删去掉除]")
+_TASK_NUMBER = re.compile(r"(?:task|number|任务) ?(\d+)|(?<!\d)(\d+) ?号")
 _ORDERS = ("largest", "smallest", "newest", "oldest")
 
 
@@ -166,7 +167,7 @@ def _delegate_task(said: Said) -> Drafts:
 
 
 def _cancel_task(said: Said) -> Drafts:
-    number = re.search(r"(?:task|number|任务) ?(\d+)|(\d+) ?号", with_digits(plain(said.whole)))
+    number = _TASK_NUMBER.search(with_digits(plain(said.whole)))
     yield {"number": number and (number[1] or number[2])}
 
 

@@ -6,6 +6,8 @@ from agent.intent.script import plain
 from agent.intent.vocabulary import EXTENSIONS, EXTENSIONS_AS_SAID
 from executors.languages import BARE_NAMES
 
+LONGEST_SPOKEN_NAME = 1000
+
 _SYMBOLS = [
     (re.compile(pattern, re.IGNORECASE), symbol)
     for pattern, symbol in (
@@ -38,7 +40,8 @@ _CASE_MATTERS = (".java", ".cs", ".kt", ".swift", ".tsx", ".jsx")
 def written(words: str, *, heard: bool = False) -> str:
     """With `heard`, capitals are the recogniser's invention and are dropped."""
     name = words.strip(" ,，\"'“”‘’")
-    if not heard and is_literal(name):
+    # The patterns below take quadratic time, and so long a text is no name that someone said.
+    if len(name) > LONGEST_SPOKEN_NAME or (not heard and is_literal(name)):
         return name
     # Words before a path from the top are not folders that it lies in.
     name = re.sub(r"^[^/]*\s(?=(?:~|\.\.)?/\w)", "", name)
