@@ -1,7 +1,9 @@
 """Sessions that work at the same time."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
+from agent.knowledge import extraction
 from tests.conftest import User
 from tests.test_api import api, stalled_turn  # noqa: F401
 
@@ -24,3 +26,23 @@ def test_twenty_sessions_lose_and_mix_up_nothing_beside_a_long_generation(runtim
     }
     assert {len(runtime.history.turns(user.session_id)) for user in users} == {5}
     assert not stalled_turn.finished
+
+
+def test_commands_do_not_wait_for_a_document_that_is_being_read(runtime, user, monkeypatch):
+    begun, over = threading.Event(), threading.Event()
+
+    def read_slowly(_file, _doc_id):
+        begun.set()
+        over.wait(120)
+        return [], ""
+
+    monkeypatch.setattr(extraction, "read", read_slowly)
+    user.has({"manual.txt": "A long manual."})
+    runtime.library.indexer.refresh()
+    try:
+        assert begun.wait(60)
+        assert user.approves(user.says("create a file called log.txt")).status == "done"
+        assert user.says("list my files").status == "done"
+        assert runtime.library.indexer.is_reading
+    finally:
+        over.set()
