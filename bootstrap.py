@@ -42,8 +42,9 @@ def is_sound() -> bool:
 
 
 def install(extras: list[str]) -> None:
-    print(f"Installing Sayso into {ENVIRONMENT}. This takes a few minutes.", file=sys.stderr)
     is_new = not is_sound()
+    doing = "Installing Sayso into" if is_new else "Updating"
+    print(f"{doing} {ENVIRONMENT}. This can take a few minutes.", file=sys.stderr)
     if is_new:
         shutil.rmtree(ENVIRONMENT, ignore_errors=True)
         ENVIRONMENT.mkdir(exist_ok=True)
@@ -53,7 +54,8 @@ def install(extras: list[str]) -> None:
     if not any(PYTHON.parent.glob("pip*")):  # uv makes environments without it
         run(PYTHON, "-m", "ensurepip")
     target = f".[{','.join(extras)}]" if extras else "."
-    status = run(PYTHON, "-m", "pip", "install", "--prefer-binary", "--editable", target)
+    quiet = [] if is_new else ["--quiet"]  # or it lists every package that is there already
+    status = run(PYTHON, "-m", "pip", "install", *quiet, "--prefer-binary", "--editable", target)
     if status >= 0:  # pip ended by itself, so being offline does not cost a working environment
         UNFINISHED.unlink()
     if status:
