@@ -53,12 +53,17 @@ class Loading(Generic[T]):
     def _run(self) -> None:
         try:
             self._value = self._load(self._report)
-            self.state, self.message = "ready", "Ready"
+            self._settle("ready", "Ready")
         except Exception as error:
-            self.state, self.message = "failed", f"The {self.name} could not be loaded. {error}"
-            logger.error("%s", self.message, exc_info=not isinstance(error, SaysoError | OSError))
-        self.fraction = None
-        self._settled.set()
+            message = f"The {self.name} could not be loaded. {error}"
+            logger.error("%s", message, exc_info=not isinstance(error, SaysoError | OSError))
+            self._settle("failed", message)
+
+    def _settle(self, state: Literal["ready", "failed"], message: str) -> None:
+        """In one step, so that a new try cannot begin in between and be taken for settled."""
+        with self._starting:
+            self.state, self.message, self.fraction = state, message, None
+            self._settled.set()
 
     def _report(self, message: str, fraction: float | None) -> None:
         self.message, self.fraction = message, fraction
