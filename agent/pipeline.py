@@ -21,6 +21,7 @@ from agent.results import Heard, Planned, Stage, Status, TurnResult
 from agent.session import Proposal, Question
 from agent.stt.hearing import hear
 from agent.support import triage
+from agent.surrogates import without_surrogates
 from executors.errors import Cancelled, NeedsInput, Offer, Phrase, Refused, SaysoError
 from executors.plan import Memory, Step
 
@@ -159,7 +160,7 @@ class Turn(TurnHalf):
             heard.words = request.hands_free.words
         if len(heard.text) > MAX_TEXT_CHARACTERS:
             raise Refused(f"That is more than the {MAX_TEXT_CHARACTERS:,} characters a turn takes.")
-        heard.text = heard.text.encode(errors="replace").decode()
+        heard.text = without_surrogates(heard.text)
         if not request.steps:
             heard.language = state.language = language_of(heard.text, state.language)
         if request.audio:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from agent.knowledge.index import Passage
 from agent.knowledge.passages import passages_in
+from agent.surrogates import without_surrogates
 from agent.tables import Table
 from executors import languages
 from executors.errors import SaysoError
@@ -127,9 +128,7 @@ def _json_lines(file: Path, blank: Passage) -> Iterator[Passage]:
             record = json.loads(line) if line.strip() else {"content": ""}
             names = record.get("doc_id", f"{blank.doc_id}:{number}"), record.get("title") or ""
             content = plain_newlines(record["content" if "content" in record else "text"])
-            doc_id, title, content = (
-                str(it).encode(errors="replace").decode() for it in (*names, content)
-            )
+            doc_id, title, content = (without_surrogates(str(it)) for it in (*names, content))
         except (ValueError, KeyError, AttributeError, RecursionError):
             bad.append(number)
         else:

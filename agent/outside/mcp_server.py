@@ -15,6 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 from agent.jobs import Job
 from agent.outside.background import Background, first_cause
 from agent.outside.mcp_config import ServerEntry
+from agent.surrogates import without_surrogates
 from executors.errors import Cancelled, Phrase, SaysoError, StepFailed
 from executors.reach import Tool
 
@@ -78,7 +79,7 @@ class McpServer:
         ]
         if not parts and result.structured_content:
             parts = [json.dumps(result.structured_content, ensure_ascii=False, indent=2)]
-        text = "\n".join(parts)[:MOST_RESULT_CHARACTERS].encode(errors="replace").decode()
+        text = without_surrogates("\n".join(parts)[:MOST_RESULT_CHARACTERS])
         if result.is_error:
             raise StepFailed(
                 Phrase(f"{tool.name} failed: {text[:200]}", f"{tool.name} 失败了：{text[:200]}"),
