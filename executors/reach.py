@@ -19,7 +19,7 @@ class Source(BaseModel):
     quote: str = Field(default="", description="The words of the passage that are the answer.")
 
 
-class Exchange(BaseModel):
+class TicketTurn(BaseModel):
     turn_id: str
     user_text: str
     answer_text: str
@@ -35,7 +35,7 @@ class Ticket(BaseModel):
     updated: float
     last_user_text: str
     assistant_summary: str
-    history: list[Exchange]
+    history: list[TicketTurn]
     sources: list[Source]
     status: Literal["open", "resolved"] = "open"
     answer: str = ""

@@ -15,6 +15,9 @@ _MIGRATIONS = [
     );
     CREATE INDEX tickets_by_session ON tickets (session_id)"""
 ]
+_ALL = "SELECT ticket FROM tickets"
+_BY_ID = f"{_ALL} WHERE id = ?"  # given as text, since a number may be too large to bind
+_SAVE = "UPDATE tickets SET ticket = ? WHERE id = ?"
 
 
 class Tickets:
@@ -28,9 +31,7 @@ class Tickets:
                 "INSERT INTO tickets VALUES (NULL, ?, '')", [ticket.session_id]
             )
             ticket = ticket.model_copy(update={"id": row.lastrowid})
-            connection.execute(
-                "UPDATE tickets SET ticket = ? WHERE id = ?", [ticket.model_dump_json(), ticket.id]
-            )
+            connection.execute(_SAVE, [ticket.model_dump_json(), ticket.id])
         return ticket
 
     def change(self, number: int, change: Callable[[Ticket], dict[str, object]]) -> Ticket:
@@ -41,9 +42,7 @@ class Tickets:
                 raise NotFound(f"ticket {number}")
             ticket = Ticket.model_validate_json(row[0])
             ticket = ticket.model_copy(update=change(ticket))
-            connection.execute(
-                "UPDATE tickets SET ticket = ? WHERE id = ?", [ticket.model_dump_json(), number]
-            )
+            connection.execute(_SAVE, [ticket.model_dump_json(), number])
         return ticket
 
     def get(self, number: int) -> Ticket:
@@ -68,7 +67,3 @@ class Tickets:
 
     def _found(self, query: str, *values: object) -> list[Ticket]:
         return [Ticket.model_validate_json(row[0]) for row in self._database.query(query, *values)]
-
-
-_ALL = "SELECT ticket FROM tickets"
-_BY_ID = f"{_ALL} WHERE id = ?"  # given as text, since a number may be too large to bind

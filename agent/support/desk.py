@@ -12,8 +12,9 @@ from agent.places import state_folder
 from agent.results import TurnResult
 from agent.settings import Settings
 from agent.store.tickets import Tickets
+from agent.surrogates import without_surrogates
 from executors.errors import Refused
-from executors.reach import Exchange, Source, Ticket, TicketType
+from executors.reach import Source, Ticket, TicketTurn, TicketType
 
 SAME_TICKET_WITHIN_SECONDS = 30 * 60
 WEBHOOK_SECONDS = 10
@@ -38,7 +39,7 @@ class HelpDesk:
     ) -> Ticket:
         """`turns` end with the one that hands off. A caller who goes on adds to their ticket."""
         now, last = time.time(), turns[-1]
-        history = [_exchange(turn) for turn in turns]
+        history = [_ticket_turn(turn) for turn in turns]
         cited = [*sources, *(it for turn in reversed(turns) for it in turn.sources[:1])]
         earlier = self.tickets.latest_of(last.session_id)
         if earlier and (
@@ -48,10 +49,8 @@ class HelpDesk:
         if earlier:
             history = list({it.turn_id: it for it in [*earlier.history, *history]}.values())
             cited += earlier.sources
-            kind, reason = (
-                earlier.type,
-                earlier.reason + f" {reason}" * (reason not in earlier.reason),
-            )
+            kind = earlier.type
+            reason = earlier.reason if reason in earlier.reason else f"{earlier.reason} {reason}"
         ticket = Ticket(
             id=earlier.id if earlier else 0,
             type=kind,
@@ -65,7 +64,8 @@ class HelpDesk:
             sources=list({it.content: it for it in cited}.values())[:_MOST_SOURCES],
             delivery="pending" if self._webhook else "none",
         )
-        news = dict(ticket)
+        # A person may have answered the earlier ticket since it was read.
+        news = {name: it for name, it in ticket if name not in ("answer", "in_knowledge_base")}
         ticket = (
             self.tickets.change(ticket.id, lambda _: news) if earlier else self.tickets.add(ticket)
         )
@@ -94,7 +94,7 @@ class HelpDesk:
     def resolve(self, number: int, answer: str) -> Ticket:
         if len(answer) > MOST_ANSWER_CHARACTERS:
             raise Refused(f"An answer may have {MOST_ANSWER_CHARACTERS:,} characters at most.")
-        answer = answer.strip().encode(errors="replace").decode()
+        answer = without_surrogates(answer.strip())
 
         def resolved(ticket: Ticket) -> dict[str, object]:
             is_published = ticket.in_knowledge_base and answer in ("", ticket.answer)
@@ -118,14 +118,14 @@ class HelpDesk:
             raise Refused(f"Ticket {number} has no answer yet. Resolve it with one first.")
         title = question.strip() or question_of(ticket)
         document = {"doc_id": f"ticket-{number}", "title": title, "content": ticket.answer}
-        self._library.added.upload(f"ticket-{number}.jsonl", json.dumps(document).encode())
+        self._library.added.upload(_document_name(number), json.dumps(document).encode())
         self._library.indexer.refresh(if_started=True)
         return self.tickets.change(number, lambda _: {"in_knowledge_base": True})
 
     def _unpublish(self, number: int) -> None:
         added = self._library.added
         for place in added.places():
-            if added.is_upload(place) and place.name == f"ticket-{number}.jsonl":
+            if added.is_upload(place) and place.name == _document_name(number):
                 added.remove(place)
 
     def close(self) -> None:
@@ -140,11 +140,15 @@ def question_of(ticket: Ticket) -> str:
     return (ticket.last_user_text if is_about_it else unanswered[-1])[:200]
 
 
-def _exchange(turn: TurnResult) -> Exchange:
+def _document_name(number: int) -> str:
+    return f"ticket-{number}.jsonl"
+
+
+def _ticket_turn(turn: TurnResult) -> TicketTurn:
     user_text, answer_text = (
         it[:MOST_TEXT_CHARACTERS] for it in (turn.user_text, turn.answer_text)
     )
-    return Exchange(
+    return TicketTurn(
         turn_id=turn.turn_id, user_text=user_text, answer_text=answer_text, status=turn.status
     )
 

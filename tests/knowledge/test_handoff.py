@@ -168,3 +168,13 @@ class TestSupportMode:
         assert api.delete("tickets/1").status_code == 204
         assert api.get("tickets/1").status_code == api.get(f"tickets/{10**30}").status_code == 404
         assert api.post("kb/ask", json={"question": " "}).status_code == 422
+
+
+def test_an_answer_given_while_the_caller_adds_to_the_ticket_is_kept(user, monkeypatch):
+    desk = user.runtime.desk
+    user.plans(("handoff", {}))
+    read_before_the_answer = desk.tickets.latest_of(user.session_id)
+    desk.resolve(1, SHIPPING)
+    monkeypatch.setattr(desk.tickets, "latest_of", lambda _: read_before_the_answer)
+    ticket = user.plans(("handoff", {})).handoff_ticket
+    assert (ticket.id, ticket.status, ticket.answer) == (1, "open", SHIPPING)
