@@ -1,17 +1,12 @@
 """The backends that the settings select, and the module behind each."""
 
 import importlib
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from types import ModuleType
-from typing import TypeVar
 
 from agent.backends.service import Service
-from agent.jobs import Job
 from agent.results import Role
 from agent.settings import Settings
-
-T = TypeVar("T")
 
 _RUN_IN_PROCESS = ("local", "transformers", "none")
 _MODEL_FIELDS = {
@@ -46,10 +41,6 @@ class Choice:
             return False
         relayed = self.name == "ollama" and is_relayed_by_ollama(self.model)
         return relayed or not self.service.on_this_machine
-
-    def call(self, request: Callable[[], T], job: Job) -> T:
-        """A service's request is timed and can be stopped; an engine of our own is just called."""
-        return self.service.call(request, job.stop_if_cancelled) if self.service else request()
 
     def offered(self) -> list[str]:
         """Asks the service which models it has for this role."""

@@ -4,10 +4,12 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Generic, TypeVar
 
 from agent.backends.choices import Choice
 from agent.backends.faults import REST_SECONDS, BackendFailed
+from agent.backends.service import Service
 from agent.jobs import Job
 from agent.loading import Loading
 from agent.models.store import Report
@@ -88,13 +90,30 @@ class Failover(Loading[T]):
                 continue
         raise self._nobody_answered()
 
-    def ask(
+    def call(self, job: Job, request: Callable[[T], R]) -> R:
+        """A request with one reply. A service's is timed and can be stopped meanwhile."""
+
+        def awaited(engine: T, service: Service | None) -> R:
+            if not service:
+                return request(engine)
+            return service.call(partial(request, engine), job.stop_if_cancelled)
+
+        return self._ask(job, awaited, lambda _: "")
+
+    def stream(
+        self, job: Job, request: Callable[[T], R], objection: Callable[[Backend[T]], str]
+    ) -> R:
+        """A request that follows its reply as it grows, and so times and stops itself.
+
+        `objection` says why a backend, which it may load, does not suit this request."""
+        return self._ask(job, lambda engine, _: request(engine), objection)
+
+    def _ask(
         self,
         job: Job,
-        request: Callable[[T, Choice], R],
-        objection: Callable[[Backend[T]], str] = lambda _: "",
+        request: Callable[[T, Service | None], R],
+        objection: Callable[[Backend[T]], str],
     ) -> R:
-        """`objection` says why a backend, which it may load, does not suit this request."""
         in_play, reasons = self._in_play(), {}
         for backend in self.backends:
             choice = backend.choice
@@ -108,7 +127,7 @@ class Failover(Loading[T]):
                     engine = backend.get(job)
                     use.model = getattr(engine, "model_name", choice.model)
                     use.left_machine = choice.leaves_machine
-                    answer = _with_retries(job, request, engine, choice)
+                    answer = _with_retries(job, partial(request, engine, choice.service))
                     backend.rest("", 0)
                     return answer
             except BackendFailed as fault:
@@ -146,12 +165,12 @@ class Failover(Loading[T]):
         return SaysoError(f"No {self.name} answered. {listed}", f"没有可用的模型。{listed}")
 
 
-def _with_retries(job: Job, request: Callable[[T, Choice], R], engine: T, choice: Choice) -> R:
+def _with_retries(job: Job, request: Callable[[], R]) -> R:
     for pause in RETRY_PAUSES_SECONDS:
         try:
-            return request(engine, choice)
+            return request()
         except BackendFailed as fault:
             if fault.retry_after is None or fault.retry_after > LONGEST_PAUSE_SECONDS:
                 raise
             job.pause(max(pause, fault.retry_after))
-    return request(engine, choice)
+    return request()

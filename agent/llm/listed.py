@@ -38,4 +38,4 @@ class ListedModels:
             is_small = is_small or not backend.get(self._job).capable
             return f"It is too small to {hard_part}." * is_small
 
-        return self._models.ask(self._job, lambda model, _: model.write(prompt, watch), objection)
+        return self._models.stream(self._job, lambda model: model.write(prompt, watch), objection)

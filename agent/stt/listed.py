@@ -1,11 +1,9 @@
 """The user's list of speech recognisers, as the one recogniser that a turn sees."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from agent.audio.decoding import SAMPLE_RATE, Samples
 from agent.audio.vad import speech_pieces
-from agent.backends.choices import Choice
 from agent.backends.failover import Failover
 from agent.jobs import Job
 from agent.results import Transcript
@@ -25,14 +23,13 @@ class ListedRecognisers:
     def recognise(
         self, speech: Samples, languages: Sequence[str], hints: Sequence[str], job: Job
     ) -> Transcript:
-        def request(recogniser: Recogniser, choice: Choice) -> Transcript:
+        def request(recogniser: Recogniser) -> Transcript:
             # The speech was cut for the first backend, and a fallback may take less at once.
             fits = len(speech) <= recogniser.max_seconds * SAMPLE_RATE
             parts = []
             for piece in [speech] if fits else speech_pieces(speech, recogniser.max_seconds):
                 self._job.stop_if_cancelled()
-                recognise = partial(recogniser.recognise, piece, languages, hints, job)
-                parts.append(choice.call(recognise, self._job))
+                parts.append(recogniser.recognise(piece, languages, hints, job))
             return joined(parts)
 
-        return self._recognisers.ask(self._job, request)
+        return self._recognisers.call(self._job, request)
