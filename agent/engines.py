@@ -66,7 +66,7 @@ class Engines:
         def load_quick_recogniser(report: Report) -> Recogniser:
             from agent.stt import local
 
-            quick = settings.changed(whisper_model=settings.quick_whisper_model)
+            quick = settings.with_quick_whisper()
             return local.build(quick, ModelStore(settings.models, report), hurried=True)
 
         return cls(

@@ -174,6 +174,9 @@ class Settings(BaseModel, frozen=True, validate_default=True):
     def changed(self, **changes: object) -> "Settings":
         return _validated(dict(self) | changes, {})
 
+    def with_quick_whisper(self) -> "Settings":
+        return self.changed(whisper_model=self.quick_whisper_model)
+
 
 def variable(field: str) -> str:
     """Keys and addresses keep the names that the providers' own tools use."""

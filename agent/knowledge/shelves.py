@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pathvalidate import sanitize_filename
 
+from agent.atomic_file import write_atomically
 from agent.knowledge.extraction import reader_for
 from agent.knowledge.index import Index
 from executors.database import Database
@@ -111,8 +112,8 @@ class AddedShelf(Shelf):
         """An upload takes the place of an earlier one of its name."""
         _check_format(name := sanitize_filename(name))
         self._uploads.mkdir(exist_ok=True)
-        (partial := self._uploads / f"{name}.partial").write_bytes(data)
-        return self.add(partial.replace(self._uploads / name))
+        write_atomically(self._uploads / name, data)
+        return self.add(self._uploads / name)
 
     def holds(self, key: str) -> bool:
         around = json.dumps([key, *map(str, Path(key).parents)])

@@ -3,7 +3,6 @@
 import csv
 import hashlib
 import io
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
+from agent.atomic_file import write_atomically
 from agent.tables import Table
 from executors.errors import SaysoError
 from executors.text_files import TextFile, decode
@@ -74,10 +74,7 @@ class Labels:
             out := io.StringIO(), delimiter=table.delimiter, lineterminator=self._text.newline
         )
         writer.writerows([*table.titles, table.header, *rows])
-        (partial := self.path.with_name(f".{self.path.name}.partial")).write_bytes(
-            self._text.encode(out.getvalue())
-        )
-        os.replace(partial, self.path)
+        write_atomically(self.path, self._text.encode(out.getvalue()))
 
 
 def plain_number(value: float) -> float:
@@ -95,10 +92,9 @@ def _point(path: Path, line: int, table: Table, cells: list[str]) -> Point:
     given = {
         name: cell for name, cell in zip(columns, cells, strict=False) if cell and name in _WANTED
     }
+    ms = given.get("decision_ms", "")
     # Where commas do not separate cells, 1.200 is as likely to mean 1200.
-    if table.delimiter != "," and re.fullmatch(
-        r"\d{1,3}\.\d{3}", ms := given.get("decision_ms", "")
-    ):
+    if table.delimiter != "," and re.fullmatch(r"\d{1,3}\.\d{3}", ms):
         raise SaysoError(
             f"{path.name}, line {line}: {ms} is ambiguous. Write it without the point."
         )

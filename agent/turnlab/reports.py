@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from agent.turnlab import policy, scoring
+from agent.turnlab.gaps import Gap, gaps
+from agent.turnlab.labelled_audio import audio_hashes
 from agent.turnlab.points import Labels, plain_number
-from agent.turnlab.running import audio_hashes
 from agent.turnlab.timeline import Timeline, stored_in
 from executors.errors import SaysoError
 
@@ -29,7 +30,7 @@ def write_reports(labels: Labels, results: Path, seed: int) -> Summary:
     if len({timeline.mode for timeline in timelines}) > 1:
         raise SaysoError(f"{results} holds both streaming and window scores. Keep them apart.")
     hashes, mode = audio_hashes(labels), timelines[0].mode
-    pauses = policy.gaps(labels, hashes, results) if mode == "streaming" else []
+    pauses = gaps(labels, hashes, results) if mode == "streaming" else []
     comparison = {
         "mode": mode,
         "points": _path_from(results, labels.path),
@@ -89,7 +90,7 @@ def _report(
     timeline: Timeline,
     labels: Labels,
     hashes: dict[str, str],
-    pauses: Sequence[policy.Gap],
+    pauses: Sequence[Gap],
     results: Path,
     seed: int,
 ) -> Summary:

@@ -3,7 +3,7 @@
 import platform
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,33 +15,13 @@ from agent.settings import Settings
 from agent.stt import local
 from agent.turn_end.protocol import Pause, TurnDetector
 from agent.turnlab import streaming
+from agent.turnlab.labelled_audio import audio_hashes, recording_of
 from agent.turnlab.points import Labels
 from agent.turnlab.recording import Recording, sha256_of
 from agent.turnlab.timeline import Condition, Key, Mode, Stream, Timeline, key_of, stored_in
-from executors.errors import SaysoError
 
 WINDOW_MS = 20_000
 _PACKAGES = "sayso", "av", "ctranslate2", "faster-whisper", "numpy", "onnxruntime"
-
-_recording = lru_cache(maxsize=1)(lambda path, _sha256: Recording.read(path))
-
-
-def audio_hashes(labels: Labels) -> dict[str, str]:
-    """Also finds a missing recording before any model runs."""
-    hashes: dict[str, str] = {}
-    for point in labels.points:
-        if point.file not in hashes:
-            if not (path := labels.recording(point.file)).is_file():
-                raise SaysoError(f"{labels.path.name}, line {point.line}: there is no {path}.")
-            hashes[point.file] = sha256_of(path)
-    return hashes
-
-
-def recording_of(labels: Labels, file: str, channel: int, sha256: str) -> Recording:
-    recording = _recording(labels.recording(file), sha256)
-    if channel >= len(recording.samples):
-        raise SaysoError(f"{file} is mono, so it has no channel {channel}. The first is 0.")
-    return recording
 
 
 @dataclass
@@ -121,9 +101,6 @@ class Runner:
     def _weights_sha256(self) -> str:
         files, settings = self.detector.weights(), self.settings
         if self.detector.reads_words:
-            store, quick = (
-                ModelStore(settings.models),
-                settings.changed(whisper_model=settings.quick_whisper_model),
-            )
-            files += [tagger.WEIGHTS, local.fetch(quick, store) / "model.bin"]
+            whisper = local.fetch(settings.with_quick_whisper(), ModelStore(settings.models))
+            files += [tagger.WEIGHTS, whisper / "model.bin"]
         return sha256_of(*files) if files else ""

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from agent.turnlab.labelled_audio import audio_hashes, recording_of
 from agent.turnlab.points import Labels
 from agent.turnlab.recording import Recording
-from agent.turnlab.running import Runner, audio_hashes, recording_of
+from agent.turnlab.running import Runner
 from agent.turnlab.timeline import Condition
 
 _AFTER_MS = 1500

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
+from agent.atomic_file import write_atomically
 from agent.turnlab.points import Point
 from executors.errors import SaysoError
 from executors.text_files import decode
@@ -70,8 +71,7 @@ class Timeline(BaseModel):
 
     def write_into(self, results: Path) -> None:
         (folder := self.folder_in(results)).mkdir(parents=True, exist_ok=True)
-        (partial := folder / f"{FILE}.partial").write_text(self.model_dump_json(), "utf-8")
-        partial.replace(folder / FILE)
+        write_atomically(folder / FILE, self.model_dump_json().encode())
 
 
 def key_of(point: Point, mode: Mode) -> Key:
