@@ -65,11 +65,9 @@ class TurnMemory:
 
     def facts(self, about: str = "") -> list[Remembered]:
         memories = self.services.memories
-        return (
-            memories.about(about, FACT)
-            if about and memories.newest(FACT, 1)
-            else memories.newest(FACT)
-        )
+        if about and memories.newest(FACT, 1):
+            return memories.facts_about(about)
+        return memories.newest(FACT)
 
     def forget(self, keys: Sequence[str]) -> None:
         self.services.memories.forget(keys)

@@ -55,6 +55,7 @@ _MIGRATIONS = [
 ]
 _WRITTEN_AT_ONCE = 200
 _UNEMBEDDED = "FROM passages WHERE id > (SELECT ifnull(max(id), 0) FROM vectors)"
+_PASSAGE = "doc_id, title, heading, content"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -104,9 +105,7 @@ class Index:
         return {key: SourceState(*state) for key, *state in rows}
 
     def passages_of(self, source: str) -> dict[Passage, int]:
-        rows = self._database.query(
-            "SELECT id, doc_id, title, heading, content FROM passages WHERE source = ?", source
-        )
+        rows = self._database.query(f"SELECT id, {_PASSAGE} FROM passages WHERE source = ?", source)
         return {Passage(*passage): number for number, *passage in rows}
 
     def put(
@@ -143,7 +142,7 @@ class Index:
 
     def embed_next(self, embedder: Embedder) -> bool:
         """Gives one more passage its vectors. False once all have them."""
-        query = f"SELECT id, doc_id, title, heading, content {_UNEMBEDDED} ORDER BY id LIMIT 1"
+        query = f"SELECT id, {_PASSAGE} {_UNEMBEDDED} ORDER BY id LIMIT 1"
         for number, *fields in self._database.query(query):
             passage = Passage(*fields)
             meanings = embedder.meanings([*map(passage.in_context, pieces_of(passage.content))])
@@ -180,20 +179,13 @@ class Index:
             any_term = " OR ".join(f'"{term}"' for term in wanted)
             ids += [row[0] for row in self._database.query(query, any_term, count, source)]
         rows = self._database.query(
-            "SELECT source, stamp, created, terms, vectors, doc_id, title, heading, content "
+            f"SELECT source, stamp, created, terms, vectors, {_PASSAGE} "
             "FROM passages JOIN sources ON key = source JOIN words ON words.rowid = passages.id "
             f"LEFT JOIN sentences USING (id) WHERE passages.id {_AMONG}",
             json.dumps(ids),
         )
         return [
-            Entry(
-                Passage(*rest),
-                key,
-                stamp,
-                created,
-                held.split(),
-                data,
-            )
+            Entry(Passage(*rest), key, stamp, created, held.split(), data)
             for key, stamp, created, held, data, *rest in rows
         ]
 
@@ -202,7 +194,7 @@ class Index:
     ) -> list[tuple[str, float, Passage]]:
         """With their sources' keys and times."""
         rows = self._database.query(
-            "SELECT key, created, doc_id, title, heading, content FROM sources "
+            f"SELECT key, created, {_PASSAGE} FROM sources "
             "JOIN passages ON key = source WHERE stamp = ? AND created BETWEEN ? AND ? "
             "ORDER BY created DESC LIMIT ?",
             *(stamp, since, until, limit),

@@ -65,9 +65,8 @@ class Indexer:
 
     def wait(self, round_number: int, seconds: float, *, for_vectors: bool = False) -> bool:
         def is_done() -> bool:
-            return (
-                self._finished if for_vectors else self._read
-            ) >= round_number or self._is_closed
+            reached = self._finished if for_vectors else self._read
+            return reached >= round_number or self._is_closed
 
         with self._changed:
             self._waiters += 1

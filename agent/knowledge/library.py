@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from agent.engines import Engines
 from agent.intent.script import simplified
 from agent.jobs import Job
-from agent.knowledge.index import Index
+from agent.knowledge.index import Index, SourceState
 from agent.knowledge.indexer import Indexer
 from agent.knowledge.judging import ANSWERS_FROM, Judged, judged
 from agent.knowledge.quoting import quote
@@ -62,7 +62,7 @@ class Library:
         self.indexer = Indexer(self._shelves, others, engines.embedder, folder / "indexing.lock")
 
     def status(self) -> LibraryStatus:
-        sources = {key: it for shelf in self._shelves for key, it in shelf.index.sources().items()}
+        sources = self._sources()
         problems = {key: it for shelf in self._shelves for key, it in shelf.problems.items()}
         return LibraryStatus(
             places=list(map(str, self.added.places())),
@@ -115,9 +115,12 @@ class Library:
         for shelf in self._shelves:
             shelf.close()
 
+    def _sources(self) -> dict[str, SourceState]:
+        return {key: it for shelf in self._shelves for key, it in shelf.index.sources().items()}
+
     def _source_named(self, path: str) -> str:
         """The key of a workspace file or an added one. A bare word may only be a title."""
-        known = {key: it for shelf in self._shelves for key, it in shelf.index.sources().items()}
+        known = self._sources()
         in_workspace = self._workspace.key(path) if self._workspace else ""
         named = [key for key in known if Path(key.lower()).as_posix().endswith(f"/{path.lower()}")]
         key = in_workspace if os.path.isfile(in_workspace) else next(iter(named), "")

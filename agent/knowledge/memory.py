@@ -67,17 +67,14 @@ class Memories:
         rows = self.index.newest(kind, since, until, limit)
         return [Remembered(key, created, it.content, it.heading) for key, created, it in rows]
 
-    def about(self, subject: str, kind: str = "") -> list[Remembered]:
-        return [
-            _remembered(hit) for hit in self._related(subject, subject) if kind in hit.entry.stamp
-        ]
+    def facts_about(self, subject: str) -> list[Remembered]:
+        return [_remembered(hit) for hit in self._related_facts(subject)]
 
     def recall(self, question: str) -> list[Remembered]:
         question, since, until = period_in(plain(question))
         if not terms(subject := _recall_word().sub(" ", question)):
             # In "what is my name?", a word for asking is itself the subject.
-            facts = (hit for hit in self._related(question, question) if hit.entry.stamp == FACT)
-            if told := [_remembered(hit) for hit in facts if hit.coverage]:
+            if told := [_remembered(hit) for hit in self._related_facts(question) if hit.coverage]:
                 return told[:MOST_RECALLED]
             return self.newest(
                 CHANGE if _ABOUT_WORK.search(question) else FACT, MOST_LISTED, since, until
@@ -94,6 +91,9 @@ class Memories:
     def forget_all_of(self, *session_and_turn: str) -> None:
         start = json.dumps(session_and_turn).removesuffix("]") + ","
         self.forget([key for key in self.index.sources() if key.startswith(start)])
+
+    def _related_facts(self, subject: str) -> list[Hit]:
+        return [hit for hit in self._related(subject, subject) if hit.entry.stamp == FACT]
 
     def _related(self, words: str, meaning: str) -> list[Hit]:
         if not self.index.size:

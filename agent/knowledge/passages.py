@@ -20,15 +20,13 @@ _CHINESE_WRAP = re.compile(r"\n(?<=[^\n]{29}[一-鿿，、]\n)(?=[一-鿿])")
 
 def passages_in(text: str, *, is_prose: bool = True) -> Iterator[str]:
     most = MOST_CHINESE_CHARACTERS if is_chinese(text) else MOST_CHARACTERS
-    for paragraph in _paragraphs(
-        _WRAP.sub(" ", _CHINESE_WRAP.sub("", text)) if is_prose else text, most // 5
-    ):
+    unwrapped = _WRAP.sub(" ", _CHINESE_WRAP.sub("", text)) if is_prose else text
+    for paragraph in _paragraphs(unwrapped, most // 5):
         if (parts := math.ceil(len(paragraph) / most)) == 1:
             yield paragraph
         else:  # even parts, so that the last is no mere stub
-            yield from TextSplitter(min(most, len(paragraph) // parts + most // 6)).chunks(
-                paragraph
-            )
+            characters = min(most, len(paragraph) // parts + most // 6)
+            yield from TextSplitter(characters).chunks(paragraph)
 
 
 def pieces_of(passage: str) -> list[str]:

@@ -73,15 +73,8 @@ def search(
         )
         similarity = similarities.get(id(entry), usual_similarity)
         coverage = sum(weights[term] for term in held)
-        hits.append(
-            Hit(
-                index,
-                entry,
-                coverage,
-                similarity,
-                (bm25 + _best_stretch(entry.terms, weights)) / 2 + similarity,
-            )
-        )
+        score = (bm25 + _best_stretch(entry.terms, weights)) / 2 + similarity
+        hits.append(Hit(index, entry, coverage, similarity, score))
     unknown = 1 - sum(weights[term] for term in counts)
     return Search(weights, unknown, sorted(hits, key=lambda hit: hit.score, reverse=True))
 
