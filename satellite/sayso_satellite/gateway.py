@@ -64,9 +64,8 @@ def trust(settings: Settings) -> ssl.SSLContext | None:
     if not settings.gateway.startswith("https"):
         return None
     context = ssl.create_default_context(cafile=settings.certificate or None)
-    context.check_hostname = (
-        not settings.certificate
-    )  # that one certificate is the server's identity
+    # That one certificate is the server's identity, under whatever name it is reached.
+    context.check_hostname = not settings.certificate
     return context
 
 

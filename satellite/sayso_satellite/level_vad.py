@@ -22,10 +22,8 @@ class LevelVad:
     def feed(self, pcm: bytes) -> bytes:
         """What to upload: nothing before speech begins, and then the pre-roll first."""
         settings, samples = self._settings, array("h", pcm)
-        ms, self.level = (
-            len(pcm) / _BYTES_PER_MS,
-            round(math.hypot(*samples) / math.sqrt(len(samples))),
-        )
+        ms = len(pcm) / _BYTES_PER_MS
+        self.level = round(math.hypot(*samples) / math.sqrt(len(samples)))
         if self.has_begun:
             self._run_ms = (
                 0 if self.level > _GOES_ON_ABOVE * settings.speech_level else self._run_ms + ms

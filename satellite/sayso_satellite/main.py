@@ -9,7 +9,7 @@ from pathlib import Path
 
 import platformdirs
 
-from sayso_satellite import diagnostics, settings
+from sayso_satellite import diagnostics, page_server, settings
 from sayso_satellite.device import Device
 from sayso_satellite.turns import Satellite
 
@@ -24,7 +24,7 @@ def parser() -> argparse.ArgumentParser:
     cli.add_argument("--device", choices=["sound-card", "watcherobot"], default="sound-card")
     cli.add_argument("--microphone", metavar="NAME", help="part of its name")
     cli.add_argument("--speaker", metavar="NAME", help="part of its name")
-    cli.add_argument("--port", type=int, default=diagnostics.PORT, help="of the diagnostics page")
+    cli.add_argument("--port", type=int, default=page_server.PORT, help="of the diagnostics page")
     saved = platformdirs.user_config_path("sayso-satellite", appauthor=False) / "settings.json"
     cli.add_argument(
         "--settings", type=Path, default=saved, metavar="FILE", help="default: %(default)s"
@@ -43,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with _device(options) as device:
             satellite = Satellite(device, chosen)
             page = diagnostics.Diagnostics(satellite, options.settings)
-            with diagnostics.serving(page, options.port) as address:
+            with page_server.serving(page, options.port) as address:
                 print(f"Session {chosen.session} at {chosen.gateway}")
                 print(f"Diagnostics: {address or 'none'}", flush=True)
                 satellite.run()

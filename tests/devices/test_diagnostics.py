@@ -4,7 +4,7 @@ import socket
 import httpx
 import pytest
 from fake_gateway import TOKEN, eventually
-from sayso_satellite import diagnostics, settings
+from sayso_satellite import diagnostics, page_server, settings
 
 from tests.knowledge.test_handoff import webhook  # noqa: F401
 
@@ -17,7 +17,7 @@ def file(tmp_path):
 @pytest.fixture
 def page(satellite, file):
     with (
-        diagnostics.serving(diagnostics.Diagnostics(satellite, file), 0) as address,
+        page_server.serving(diagnostics.Diagnostics(satellite, file), 0) as address,
         httpx.Client(base_url=address, trust_env=False) as client,
     ):
         yield client
@@ -82,7 +82,7 @@ def test_pairing_is_left_to_the_daemon(page, webhook, monkeypatch, file):  # noq
 def test_a_busy_port_leaves_the_voice_working(satellite, room, file):
     with (
         socket.create_server(("127.0.0.1", 0)) as taken,
-        diagnostics.serving(
+        page_server.serving(
             diagnostics.Diagnostics(satellite, file), taken.getsockname()[1]
         ) as address,
     ):
