@@ -14,16 +14,10 @@ NOTHING_CHANGED = Phrase("Okay, nothing was changed.", "好的，没有改动任
 
 
 def asking(result: TurnResult, pending: Pending, lead: str = "") -> TurnResult:
-    changes = (
-        [describe(pending.changes, done=False).spoken_in(result.language)]
-        if pending.changes
-        else []
-    )
-    what = (
-        Phrase(", then ", "，然后")
-        .spoken_in(result.language)
-        .join([*changes, *(it.summary for it in pending.calls)])
-    )
+    parts = [call.summary for call in pending.calls]
+    if pending.changes:
+        parts.insert(0, describe(pending.changes, done=False).spoken_in(result.language))
+    what = Phrase(", then ", "，然后").spoken_in(result.language).join(parts)
     question = Phrase(f"{_capital(what)}?", f"要{what} 吗？").spoken_in(result.language)
     answer = f"{lead} {question}".strip()
     return result.model_copy(

@@ -208,11 +208,8 @@ class Conversation:
             self._submit(text, progress)
 
     def _submit(self, text: str, progress: Progress) -> None:
-        understood, utterance, asked = (
-            progress.understanding,
-            progress.utterance,
-            self._speaker.asked,
-        )
+        understood, utterance = progress.understanding, progress.utterance
+        asked = self._speaker.asked
         latest = self._runtime.latest_job(self._session_id)
         if latest and understood.extends and latest.has_reached_out:
             self._tell("transcript.discard")  # with the first part again, it would be done twice

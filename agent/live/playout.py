@@ -62,8 +62,7 @@ class Playout:
                 continue
             unplayed.append(sentence)
             if start < self._played:
-                words = sentence[
-                    : math.floor(len(sentence) * (self._played - start) / (end - start))
-                ]
+                characters = math.floor(len(sentence) * (self._played - start) / (end - start))
+                words = sentence[:characters]
                 played.append(words.rpartition(" ")[0] if " " in sentence else words)
         return list(filter(None, played)), unplayed

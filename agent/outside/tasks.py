@@ -202,11 +202,8 @@ class Tasks:
         with self._lock:
             self.store.save(task := self.store.get(number).model_copy(update=fields))
             # Each event carries the whole task, so of a run of progress the last is enough.
-            if (
-                self._events
-                and (self._events[-1].type, self._events[-1].task.id) == ("task.progress", number)
-                and kind == "task.progress"
-            ):
+            last = self._events[-1] if self._events else None
+            if last and last.task.id == number and last.type == kind == "task.progress":
                 self._events.pop()
             self.last_event += 1
             self._events.append(TaskEvent(type=kind, number=self.last_event, task=task))

@@ -45,10 +45,8 @@ class OpenAIVoice:
                     raise ValueError(event.error.message)
                 elif event.type == "response.done" and event.response.status == "completed":
                     # A language model speaks here, and must not say "Done" to "Delete it?".
-                    if (
-                        fuzz.ratio(sentence, said, processor=utils.default_process)
-                        < SAME_WORDS_FROM
-                    ):
+                    likeness = fuzz.ratio(sentence, said, processor=utils.default_process)
+                    if likeness < SAME_WORDS_FROM:
                         raise BackendFailed("It said something other than the reply.", rest=0)
                     return np.frombuffer(pcm, np.int16, len(pcm) // 2)
                 elif event.type == "response.done":

@@ -67,9 +67,8 @@ class Sentences:
         for opening, closing, phrase in _BLOCKS:
             if opened := opening.match(rest):
                 closed = closing.search(rest, opened.end())
-                return closed.end() if closed else len(rest) * whole, phrase.spoken_in(
-                    self._language
-                )
+                length = closed.end() if closed else len(rest) * whole
+                return length, phrase.spoken_in(self._language)
         start = mark.end() if (mark := _LINE_MARK.match(rest)) else 0
         found = [_SENTENCE_END.search(rest, start + 1, start + LONGEST_SENTENCE)]
         if not whole and self._count < len(_OPENING_PHRASES):

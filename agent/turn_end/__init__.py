@@ -12,7 +12,6 @@ DETECTORS = ("silence", "sayso", "smart-turn", "vap")
 
 
 def detector(name: str, settings: "Settings", engines: "Engines") -> "TurnDetector":
-    built: TurnDetector = import_module(f"{__name__}.{name.replace('-', '_')}").build(
-        settings, engines
-    )
+    module = import_module(f"{__name__}.{name.replace('-', '_')}")
+    built: TurnDetector = module.build(settings, engines)
     return built

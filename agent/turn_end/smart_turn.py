@@ -29,9 +29,8 @@ class SmartTurn(TurnDetector):
         self._features = FeatureExtractor()
 
     def judge(self, pause: Pause) -> Ending:
-        audio = np.pad(to_floats(pause.speech), (WINDOW_SAMPLES, TRAILING_SAMPLES))[
-            -WINDOW_SAMPLES:
-        ]
+        padded = np.pad(to_floats(pause.speech), (WINDOW_SAMPLES, TRAILING_SAMPLES))
+        audio = padded[-WINDOW_SAMPLES:]
         audio = (audio - audio.mean()) / np.sqrt(audio.var() + 1e-7)
         inputs = {"input_features": self._features(audio, padding=0)[None].astype(np.float32)}
         # The output is named `logits`, but is a probability.

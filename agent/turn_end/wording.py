@@ -48,9 +48,8 @@ class Wording:
         self.log_odds("warm up")
 
     def log_odds(self, text: str) -> float:
-        last = self._encoder.states([self._encoder.tokenizer.encode(as_read(text)).ids[-500:]])[
-            0, -1
-        ]
+        ids = self._encoder.tokenizer.encode(as_read(text)).ids[-500:]
+        last = self._encoder.states([ids])[0, -1]
         return float(self.head["words.weight"][0] @ last + self.head["words.bias"][0])
 
 
