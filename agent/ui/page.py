@@ -43,7 +43,9 @@ def show_page(runtime: Runtime) -> None:
         read_aloud_switch()
         with st.container(key="devices"):
             devices_panel(visit)
-        backends = st.expander("Speech and language models", icon=":material/tune:")
+        backends = st.expander(
+            "Speech and language models", icon=":material/tune:", key="backends", on_change="rerun"
+        )
         st.button("New session", icon=":material/add:", on_click=open_session, width="stretch")
     views: dict[str, Callable[[], None]] = {
         ASSISTANT: lambda: assistant_page(visit),
@@ -71,8 +73,9 @@ def show_page(runtime: Runtime) -> None:
             pending_panel(visit, "sheet")
     if visit.running and not tabs[0].open:
         st.fragment(visit.rerun_once_finished, run_every=_WATCH_SECONDS)()
-    with backends:  # drawn last, because it may wait for a service's list of models
-        backend_choice(runtime)
+    if backends.open:
+        with backends:  # drawn last, because it may wait for a service's list of models
+            backend_choice(runtime)
 
 
 def _turn_lab() -> None:
