@@ -40,10 +40,10 @@ def turn_lab_page() -> None:
         "Results folder",
         key="results",
         bind="query-params",
-        placeholder="The DIR of: sayso turns eval POINTS --out DIR",
     )
     if not (given := given.strip().strip("\"'")):
-        show("note", "Run `sayso turns eval` on your labelled calls, then name its folder here.")
+        show("note", "Compare turn detectors on your own labelled calls, then name DIR above.")
+        st.code("sayso turns eval POINTS --out DIR", "text")
         return
     try:
         _workbench(Path(given).expanduser())

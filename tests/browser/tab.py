@@ -30,6 +30,13 @@ class Tab:
         self.box.fill(words)
         self.box.press("Enter")
 
+    def tab_to(self, control):
+        for _ in range(40):
+            self.page.keyboard.press("Tab")
+            if control.evaluate("element => element === document.activeElement"):
+                return
+        raise AssertionError(f"The Tab key never reaches {control}")
+
     def press_record(self):
         self.recorder.get_by_role("button", name="Record").click()
 
