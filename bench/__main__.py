@@ -84,10 +84,11 @@ def parser() -> argparse.ArgumentParser:
         "file", nargs="?", type=Path, help="JSON Lines: text and summaries, or HumanEval's problems"
     )
 
-    interfaces = benchmark("interfaces", "the API, the command line and memory", samples=False)
+    interfaces = benchmark(
+        "interfaces", "each feature through the page, API and command line", samples=False
+    )
     scale = benchmark("scale", "simple commands amid many files, turns or bytes", samples=False)
-    page = benchmark("page", "what the page adds to a turn, in Chromium", samples=False)
-    for own in interfaces, scale, page:
+    for own in interfaces, scale:
         own.add_argument("--runs", type=count, default=5, metavar="N", help="default 5")
     soak = benchmark("soak", "memory over a long hands-free conversation", samples=False)
     soak.add_argument("--minutes", type=count, default=30, metavar="N", help="default 30")

@@ -1,4 +1,4 @@
-"""`python -m bench interfaces`: what the API and the command line cost, and a server's memory."""
+"""`python -m bench interfaces`: each feature through the page, the API and the command line."""
 
 import os
 import subprocess
@@ -6,10 +6,11 @@ import sys
 import time
 import uuid
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from statistics import median
 
 import httpx
 import psutil
@@ -20,6 +21,7 @@ from agent.settings import load_settings
 from bench import report
 from bench.everyday import FILES
 from bench.inputs import synthesised
+from bench.page import open_tab
 from bench.scratch import free_port, scratch_variables, serving
 from bench.timing import interleaved
 from executors.errors import SaysoError
@@ -31,16 +33,17 @@ TYPED = {
     "Read a file": "read notes.txt",
     f"Search {len(LOGS):,} files": "search my files for the word boiler",
     f"Move {len(LOGS):,} files": "move the logs folder into the archive folder",
+    "Answer from documents": "why was the launch moved?",
+    "Chat": "what is the capital of Australia?",
+    "Summarize a paragraph": "summarize meeting_minutes.md",
+    "Write a function": "write a python function that reverses a string and save it as reverse.py",
 }
 SPOKEN = "Make a new folder called projects."
-GENERATING = {
-    "write_code": "write a python function that reverses a string and save it as reverse.py",
-    "summarize_text": "summarize meeting_minutes.md",
-    "general_chat": "why is the sky blue?",
-}
 
 Command = str | Path
 """Typed words, or a recording."""
+Way = Callable[[Command], tuple[float, str]]
+"""Gives the milliseconds that the user waited, and how the turn ended."""
 
 
 def run(options: Namespace) -> None:
@@ -70,18 +73,17 @@ def run(options: Namespace) -> None:
                     "Start-up to `ready`, once": report.duration(ms_since(started)),
                     "Server's resident memory when ready": _memory(pid),
                 }
-                ways = {
-                    "API": partial(_through_api, client),
-                    "`sayso do`, server running": partial(_through_cli, environment),
-                    "`sayso do`, no server": partial(_through_cli, alone),
-                }
-                rows = []
-                for title, command in commands.items():
-                    runs = interleaved(ways, [command] * options.runs, command)
-                    statuses = {result.status for own in runs.values() for result in own.outputs}
-                    times = {way: report.duration(own.median_ms) for way, own in runs.items()}
-                    rows.append({"Command": title, **times, "Status": ", ".join(sorted(statuses))})
-                _generate(client)
+                with open_tab(f"http://127.0.0.1:{port}") as tab:
+                    ways: dict[str, Way] = {
+                        "API": partial(_timed, partial(_through_api, client)),
+                        "Page": tab.turn,
+                        "`sayso do`": partial(_timed, partial(_through_cli, environment)),
+                        "`sayso do`, no server": partial(_timed, partial(_through_cli, alone)),
+                    }
+                    rows = [
+                        {"Command": title, **_compared(ways, command, options.runs)}
+                        for title, command in commands.items()
+                    ]
                 figures["After speech, planning, code, summary and chat"] = _memory(pid)
     facts = [
         f"Whisper {settings.whisper_model} and {settings.local_model}, already converted",
@@ -94,6 +96,22 @@ def run(options: Namespace) -> None:
     report.heading("Interfaces", settings, *facts)
     report.table(rows)
     report.table([{"Measure": name, "Result": figure} for name, figure in figures.items()])
+
+
+def _compared(ways: Mapping[str, Way], command: Command, times: int) -> dict[str, str]:
+    runs = interleaved(ways, [command] * times, command)
+    medians = {way: median(ms for ms, _ in own.outputs) for way, own in runs.items()}
+    statuses = {status for own in runs.values() for _, status in own.outputs}
+    return {way: report.duration(ms) for way, ms in medians.items()} | {
+        "The page adds": report.duration(medians["Page"] - medians["API"]),
+        "Status": ", ".join(sorted(statuses)),
+    }
+
+
+def _timed(turn: Callable[[Command], TurnResult], command: Command) -> tuple[float, str]:
+    started = time.perf_counter()
+    result = turn(command)
+    return ms_since(started), f"{result.status} ({' '.join(it.intent for it in result.steps)})"
 
 
 def _sayso(environment: Mapping[str, str], *arguments: str) -> subprocess.CompletedProcess[str]:
@@ -124,14 +142,6 @@ def _through_cli(environment: Mapping[str, str], command: Command) -> TurnResult
     if not ended.stdout:
         raise SaysoError(f"`sayso do` gave no result: {ended.stderr}")
     return TurnResult.model_validate_json(ended.stdout)
-
-
-def _generate(client: httpx.Client) -> None:
-    for intent, text in GENERATING.items():
-        result = _through_api(client, text)
-        ran = [step.intent for step in result.steps if step.status != "planned"]
-        if intent not in ran:
-            raise SaysoError(f'"{text}" did not run {intent}: {result.answer_text}')
 
 
 def _memory(pid: int) -> str:
