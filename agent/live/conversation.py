@@ -146,7 +146,7 @@ class Conversation:
         """A running turn goes on, as it does when any client leaves, and dictation is proposed."""
         self._utterances.drop_all()
         self._speaker.leave()
-        self._understander.close()
+        self._listener.close()
         if self._dictation and self._dictation.text:
             self._runtime.submit(self._dictated(self._dictation))
         self._is_closed, self._dictation = True, None

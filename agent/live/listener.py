@@ -54,6 +54,12 @@ class Listener:
         self._background = background
         self._work: _Work | None = None
 
+    def close(self) -> None:
+        """Work that has yet to begin must not send speech to a service after the call."""
+        if self._work and not self._work.future.done():
+            self._work.job.cancel()
+        self._understander.close()
+
     def advance(self, now: float) -> Progress | None:
         """Work that later speech has overtaken only serves as the words so far."""
         waiting, work = self._utterances.waiting, self._work
