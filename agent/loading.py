@@ -28,6 +28,11 @@ class Loading(Generic[T]):
         self._settled = threading.Event()
         self._logged_at = 0.0
 
+    @property
+    def is_at_hand(self) -> bool:
+        """Whether `get` will return without a long wait."""
+        return self.state == "ready"
+
     def start(self) -> None:
         """Begins loading, or tries again after a failure."""
         with self._starting:

@@ -76,6 +76,13 @@ class Failover(Loading[T]):
         self.backends = backends
         self._view = view
 
+    @property
+    def is_at_hand(self) -> bool:
+        """A service has nothing to load."""
+        return super().is_at_hand or (
+            self.state != "failed" and bool(self.backends[0].choice.service)
+        )
+
     def get(self, job: Job | None = None) -> T:
         """The whole list as one backend, which notes on the job who answered."""
         super().get(job)

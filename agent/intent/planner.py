@@ -57,11 +57,11 @@ def read_request(
         reading.kind = "steps"
     if reading.sure:
         return reading
-    if engines.model.state == "ready" and model.capable:
-        try:
+    try:
+        if engines.model.is_at_hand and model.capable:
             return llm_planner.plan(text, model, earlier())
-        except SaysoError:  # an unreachable model leaves the guess, which is shown for approval
-            job.stop_if_cancelled()
+    except SaysoError:  # an unreachable model leaves the guess, which is shown for approval
+        job.stop_if_cancelled()
     # A small model plans worse than this guess, and takes a hundred times as long.
     if _is_worth_showing(
         reading, is_about_files=follows_up or bool(_ABOUT_FILES.search(text[:500]))

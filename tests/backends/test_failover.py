@@ -14,6 +14,7 @@ from agent.backends.service import Service
 from agent.checkup import check_up
 from agent.engines import Engines
 from agent.intent import llm_planner
+from agent.intent import planner as planning
 from agent.runtime import Runtime
 from agent.settings import Settings, load_settings, variable
 from executors.errors import SaysoError
@@ -224,3 +225,12 @@ def test_with_keys_in_the_environment_a_default_turn_contacts_no_provider(
 def test_what_is_not_selected_is_not_imported(code, unwanted):
     report = f"{code}; import sys; print(*set(sys.modules) & set({unwanted.split()}))"
     assert subprocess.check_output([sys.executable, "-c", report], text=True).strip() == ""
+
+
+def test_a_service_plans_a_doubtful_request_before_anything_has_warmed_up(
+    start, wires, monkeypatch
+):
+    monkeypatch.setattr(planning, "SURE_FROM", 2)
+    wires["groq"].replies = [Says('{"steps": [{"intent": "list_files"}]}')]
+    result = start(llm="groq").says("what have I got")
+    assert (result.planner, result.status) == ("llm", "done")
