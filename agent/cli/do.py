@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from agent.cli.connection import connect
 from agent.cli.terminal import conclude, show, with_progress
 from agent.results import Event, Finished, Heard, OutputGrew, TurnResult
+from agent.surrogates import without_surrogates
 from executors.errors import SaysoError
 
 # Code is not streamed, since the diff shows it.
@@ -15,7 +16,7 @@ STREAMED_INTENTS = ("general_chat", "summarize_text")
 
 
 def run(options: Namespace) -> int:
-    text = " ".join(options.text).encode(errors="replace").decode().strip()
+    text = without_surrogates(" ".join(options.text)).strip()
     if bool(text) == bool(options.audio):
         raise SaysoError("Give either the command's words or --audio FILE.")
     with (

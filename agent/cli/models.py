@@ -1,12 +1,18 @@
 """`sayso models pull`"""
 
 import json
+import logging
 from argparse import Namespace
 
 from agent.backends.failover import Failover
 from agent.engines import Engines
 from agent.loading import Loading
+from agent.models.store import ModelStore
 from agent.settings import load_settings
+from agent.tts import local as voices
+from executors.errors import SaysoError
+
+logger = logging.getLogger(__name__)
 
 
 def run(options: Namespace) -> int:
@@ -23,6 +29,11 @@ def run(options: Namespace) -> int:
     for model in models:
         model.start()
         model.wait()
+    if "local" in settings.tts:
+        try:
+            voices.fetch_the_others(settings, ModelStore(settings.models))
+        except SaysoError as error:
+            logger.warning("%s Replies in its language will not be spoken.", error)
     ready = all(model.state == "ready" for model in models)
     if options.json:
         print(json.dumps({model.name: model.message for model in models}))

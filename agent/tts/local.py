@@ -125,5 +125,12 @@ def fetch(settings: Settings, store: ModelStore) -> Path:
     return _voice_file(_names(settings)[0], store)
 
 
+def fetch_the_others(settings: Settings, store: ModelStore) -> None:
+    """Those that would otherwise wait until their language is spoken."""
+    for name in _names(settings)[1:]:
+        if _language(name) in settings.languages:
+            _voice_file(name, store)
+
+
 def build(settings: Settings, store: ModelStore) -> PiperVoices:
     return PiperVoices(settings, store)
