@@ -52,9 +52,12 @@ class Job:
             return self._events[count:]
 
     def wait(self) -> TurnResult:
-        with self._changed:
-            self._changed.wait_for(lambda: self.finished)
+        self.finishes_within(None)
         return self.result
+
+    def finishes_within(self, seconds: float | None) -> bool:
+        with self._changed:
+            return self._changed.wait_for(lambda: self.finished, seconds)
 
     def cancel(self) -> None:
         self._cancelled.set()

@@ -46,6 +46,8 @@ def _running_turn(visit: Visit) -> None:
     visit.rerun_once_finished()
     if job := visit.running:
         Cards(visit, job.result, is_current=True, job=job).show()
+    # Waiting out the time to the next redraw shows the result as soon as there is one.
+    visit.rerun_once_finished(0.9 * _REDRAW_SECONDS)
 
 
 def _upload(visit: Visit) -> None:

@@ -75,8 +75,8 @@ class Visit:
             if job:
                 job.cancel()
 
-    def rerun_once_finished(self) -> None:
-        if self.running and self.running.finished:
+    def rerun_once_finished(self, within_seconds: float = 0) -> None:
+        if self.running and self.running.finishes_within(within_seconds):
             st.rerun()
 
     def _submit(self, request: TurnRequest, origin: str) -> None:
@@ -89,9 +89,7 @@ class Visit:
             st.toast(label(str(error)))
             return
         st.session_state["jobs"] = [*_unfinished(), job]
-        for _ in job.follow(_QUICK_TURN_SECONDS):
-            if request.audio or job.elapsed_ms > 1000 * _QUICK_TURN_SECONDS:
-                break
+        job.finishes_within(0 if request.audio else _QUICK_TURN_SECONDS)
 
     def _last_stored(self) -> TurnResult | None:
         turns = self.runtime.history.turns(self.session_id, limit=1)
