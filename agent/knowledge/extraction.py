@@ -8,6 +8,7 @@ from pathlib import Path
 
 from agent.knowledge.index import Passage
 from agent.knowledge.passages import passages_in
+from agent.knowledge.unpacking import unpacked
 from agent.surrogates import without_surrogates
 from agent.tables import Table
 from executors import languages
@@ -94,18 +95,11 @@ def _html(file: Path, blank: Passage) -> Iterator[Passage]:
 
 
 def _word(file: Path, blank: Passage) -> Iterator[Passage]:
-    import mammoth
-
-    with file.open("rb") as opened:
-        html = mammoth.convert_to_html(opened, convert_image=lambda _image: []).value
-    return _markup(html, blank)
+    return _markup(unpacked(file)[0], blank)
 
 
 def _pdf(file: Path, blank: Passage) -> Iterator[Passage]:
-    import pypdfium2
-
-    with pypdfium2.PdfDocument(file) as document:
-        pages = [plain_newlines(page.get_textpage().get_text_bounded()) for page in document]
+    pages = [plain_newlines(page) for page in unpacked(file)]
     # PDFium marks a word that was hyphenated across two lines.
     text = re.sub(" +\n", "\n", re.sub("[\x02\ufffe]", "", "\n".join(pages)))
     yield from _filled(blank, text)
