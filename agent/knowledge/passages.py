@@ -11,6 +11,7 @@ from executors.key_sentences import is_chinese, sentence_spans
 # Either comes to about 250 tokens.
 MOST_CHARACTERS, MOST_CHINESE_CHARACTERS = 1100, 380
 MOST_PIECES = 10
+_LONGEST_STRETCH = 20_000
 
 _BLANK_LINE = re.compile(r"\n(?:[ \t]*\n)+")
 # After a long line that ends no sentence, a break only wraps it, unless a list or a table follows.
@@ -45,7 +46,19 @@ def _paragraphs(text: str, least: int) -> Iterator[str]:
     for paragraph in _BLANK_LINE.split(text):
         held = f"{held}\n\n{paragraph}".strip()
         if len(held) >= least:
-            yield held
+            yield from _stretches(held)
             held = ""
     if held:
         yield held
+
+
+def _stretches(paragraph: str) -> Iterator[str]:
+    """The splitter takes quadratic time, so it gets a very long paragraph a part at a time."""
+    start = 0
+    while len(paragraph) - start > _LONGEST_STRETCH:
+        earliest, latest = start + _LONGEST_STRETCH // 4, start + _LONGEST_STRETCH // 2
+        gaps = (paragraph.rfind(gap, earliest, latest) for gap in ("\n", ". ", "。", " "))
+        end = next((at + 1 for at in gaps if at > 0), latest)
+        yield from filter(None, [paragraph[start:end].strip()])
+        start = end
+    yield paragraph[start:].strip()
