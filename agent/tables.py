@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -10,6 +11,8 @@ from executors.errors import SaysoError
 
 _SAMPLE_CHARACTERS = 20_000
 _MOST_TITLE_ROWS = 20
+# The detector fails on a NUL, and takes cubic time over a long cell that looks like an address.
+_BEYOND_DETECTION = re.compile(r"""\0|(?<=[^,;\t|"'\r\n]{40})[^,;\t|"'\r\n]+""")
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,8 @@ class Table:
     def parse(cls, text: str) -> "Table":
         import clevercsv
 
-        dialect = clevercsv.Detector().detect(text[:_SAMPLE_CHARACTERS], delimiters=list(",;\t|"))
+        sample = _BEYOND_DETECTION.sub("", text[:_SAMPLE_CHARACTERS])
+        dialect = clevercsv.Detector().detect(sample, delimiters=list(",;\t|"))
         delimiter = (dialect and dialect.delimiter) or ","
         reader = csv.reader(
             io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True

@@ -18,7 +18,7 @@ from executors.text_files import decode, plain_newlines
 Reader = Callable[[Path, Passage], Iterator[Passage]]
 """Fills in the blank passage, which names the file. May raise after it has given what it could."""
 
-_MARKDOWN_HEADING = re.compile(r"^```(?s:.*?)^```|^#{1,6} +(.+?)[ #]*$", re.MULTILINE)
+_MARKDOWN_HEADING = re.compile(r"^```(?s:.*?)^```|^#{1,6} +(.+)", re.MULTILINE)
 _HEADINGS = {f"h{level}": ["heading"] for level in range(1, 7)}
 _MOST_NAMED = 5
 _MOST_HEADING_CHARACTERS = 200
