@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from pathspec import GitIgnoreSpec
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
@@ -49,6 +50,7 @@ class Visible:
 
 # Also names whose bytes are not text, which no page or reply could carry.
 _HIDDEN = re.compile(r"^\.|[\x00-\x1f\ud800-\udfff]")
+_BETWEEN_STARS = re.compile(r"\[\^/\]\*((?:\\[^/]|[^\\/()[\]*+?]|\[\^/\])*?)(?=\[\^/\]\*)")
 _EMPTY = Listing({})
 _Rules = tuple[tuple[str, GitIgnoreSpec], ...]
 
@@ -134,11 +136,20 @@ class Listings:
         return tuple(rules)
 
 
+class _Pattern(GitIgnoreSpecPattern):
+    """Takes the first fit between two stars, as `fnmatch` does. Trying each is exponential."""
+
+    @classmethod
+    def pattern_to_regex(cls, pattern: Any, **options: Any) -> tuple[Any, bool | None]:
+        regex, include = super().pattern_to_regex(pattern, **options)
+        return regex and _BETWEEN_STARS.sub(r"(?>[^/]*?\1)", regex), include
+
+
 def _spec(text: str) -> GitIgnoreSpec:
     patterns: list[GitIgnoreSpecPattern] = []
     for line in filter(None, text.splitlines()):
         with suppress(ValueError, re.error):  # Git passes over a malformed line too
-            patterns.append(GitIgnoreSpecPattern(line))
+            patterns.append(_Pattern(line))
     return GitIgnoreSpec(patterns)
 
 
