@@ -10,7 +10,7 @@ from executors.text_model import Message, Prompt
 
 _OPENING_FENCE = re.compile(r"^ {0,3}(`{3,})[^`\n]*\n", re.MULTILINE)
 _DEFINITION = re.compile(
-    r"^[ \t]*(?:(?:export|default|public|private|static|async|pub|final) )*(?:"
+    r"^[ \t]*(?:(?:export|default|public|private|static|async|pub|final) ){0,8}(?:"
     r"(?:def|class|function|func|fn|fun|struct|interface) +(?:\([^)\n]*\) )?(\w+)"
     r"|const (\w+) = (?:async )?(?:function|\([^)\n]*\) =>|\w+ =>)"
     r"|(?:[\w:<>\[\],]+[ *&]+)*(?!(?:if|for|while|switch|catch)\b)(\w+) ?\([^;()\n]*\)\s*\{)",

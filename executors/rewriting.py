@@ -13,10 +13,12 @@ from executors.text_files import TextFile, plain_newlines
 from executors.text_model import Prompt, most_tokens, room_for_reply
 
 _LEFT_OUT = re.compile(
-    r"^[^\w\n]*(?:\.\.\.|…)[^\w\n]*$|(?:#|//|/\*|<!--|^[ \t]*[(\[])(?:[^\w\n]*(?:\.\.\.|…)|.*(?:"
+    r"^[^\w\n]*(?:\.\.\.|…)[^\w\n]*$|(?:#|//|/\*|<!--|^[ \t]*[(\[])"
+    r"(?:[^\w\n]{0,40}(?:\.\.\.|…)|.{0,200}(?:"
     r"rest of (?:the |your )?(?:code|file|function|class|method|script|program|text|document|impl)"
     r"|(?:rest|else|code|functions?|methods?|remains?|stays?) (?:is |are )?(?:unchanged|the same)"
-    r"|existing code|as before|omitted|your code here|保持不变|其余.*不变|省略)|[ (]*unchanged)",
+    r"|existing code|as before|omitted|your code here|保持不变|其余.{0,100}不变|省略)"
+    r"|[ (]{0,40}unchanged)",
     re.IGNORECASE | re.MULTILINE,
 )
 ASKS_TO_FIX = re.compile(r"\b(?:fix|repair|mend|debug|error|bug|work|pass)|修|错", re.IGNORECASE)
