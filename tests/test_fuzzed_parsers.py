@@ -262,7 +262,7 @@ def test_any_server_list_is_read_or_explained(tmp_path, entry):
 @given(rows=st.lists(texts | st.sampled_from(["a.wav,1,0", "a.wav,1e999,1", ",,"]), max_size=3))
 def test_any_points_are_read_or_explained(tmp_path, rows):
     lines = ["file,decision_ms,may_reply", *rows]
-    (file := tmp_path / "points.csv").write_bytes("\n".join(lines).replace("\0", "").encode())
+    (file := tmp_path / "points.csv").write_bytes("\n".join(lines).encode())
     with suppress(SaysoError):
         assert Labels.read(file).points
 

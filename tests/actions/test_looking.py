@@ -5,6 +5,7 @@ import os
 import pytest
 
 from executors.plan import THEM
+from executors.stage import MAX_TEXT_BYTES
 
 
 @pytest.fixture(autouse=True)
@@ -81,3 +82,11 @@ def test_them_means_the_files_found(user):
 def test_them_and_that_do_not_reach_past_an_empty_answer(user, empty, then):
     user.plans(("read_file", {"path": "b.txt"}))
     assert user.plans(empty, then).status == "needs_input"
+
+
+def test_a_search_names_the_text_that_was_too_large_for_it(user):
+    user.has({"huge.log": "boiler", "film.mp4": ""})
+    for name in "huge.log", "film.mp4":
+        os.truncate(user.root / name, MAX_TEXT_BYTES + 1)
+    result = user.plans(("search_files", {"query": "boiler"}))
+    assert result.answer_text == "Nothing mentions “boiler”. Too large to search: huge.log."
