@@ -144,6 +144,7 @@ def test_do_takes_a_recording(sayso, user, tmp_path):
 
 def test_transcribe_shows_progress_and_goes_on_after_a_bad_file(sayso, tmp_path, monkeypatch):
     monkeypatch.setattr("agent.stt.local.LocalWhisper.max_seconds", 3)
+    monkeypatch.setattr("agent.stt.hearing.SECONDS_AT_ONCE", 3)
     said = "The meeting is on Friday. Please bring the budget. We will start at nine."
     (tmp_path / "long.wav").write_bytes(spoken(said))
     (tmp_path / "junk.wav").write_bytes(b"junk" * 999)

@@ -1,6 +1,7 @@
 """Real audio through the real decoder, VAD and recogniser."""
 
 import io
+from dataclasses import replace
 
 import av
 import numpy as np
@@ -10,6 +11,7 @@ from agent.audio import decoding
 from agent.audio.decoding import SAMPLE_RATE, BadAudio, decode
 from agent.audio.vad import SpeechScorer, speech_pieces
 from agent.intent.answers import verdict
+from agent.stt.whisper import Whisper
 from agent.turn_request import TurnRequest
 from tests.speech import spoken
 
@@ -117,7 +119,37 @@ def test_room_tone_after_a_command_adds_no_words(runtime):
     assert words(runtime, encoded(audio)) == SENTENCE.lower().rstrip(".")
 
 
-def test_nothing_is_cut_at_thirty_seconds(runtime):
+def out_of_tokens(monkeypatch):
+    monkeypatch.setattr("agent.stt.whisper.MOST_TOKENS", 30)
+
+
+def stopping_early(monkeypatch):
+    """Whisper gets only the first sentence of the first piece, as if it took that for the end."""
+    encode = Whisper.encode
+
+    def once(self, speech, *rest):
+        monkeypatch.setattr(Whisper, "encode", encode)
+        opening = speech[: len(samples("The train left the station a little after six."))]
+        return replace(encode(self, opening, *rest), seconds=len(speech) / SAMPLE_RATE)
+
+    monkeypatch.setattr(Whisper, "encode", once)
+
+
+@pytest.mark.parametrize("trouble", [out_of_tokens, stopping_early])
+def test_what_whisper_stops_short_of_is_heard_again(runtime, monkeypatch, trouble):
+    runtime.engines.recogniser.get()
+    trouble(monkeypatch)
+    monkeypatch.setattr("agent.stt.local.TIMED_FROM_SECONDS", 4)
+    said = (
+        "The train left the station a little after six. It was raining in the hills. "
+        "We found two seats by the window, and ate our sandwiches. Nobody asked for the tickets."
+    )
+    heard = words(runtime, io.BytesIO(spoken(said)))
+    assert [heard.count(word) for word in ("station", "raining", "window", "tickets")] == [1] * 4
+
+
+def test_nothing_is_cut_at_thirty_seconds(runtime, monkeypatch):
+    monkeypatch.setattr("agent.stt.hearing.SECONDS_AT_ONCE", 40)
     story = (
         "The harbour was quiet that morning, and the boats had not yet come back. "
         "A few children ran along the wall, counting the birds that stood on the roofs. "

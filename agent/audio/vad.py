@@ -82,8 +82,8 @@ def _split(
 ) -> Iterator[tuple[int, int]]:
     start, end = span
     while end - start > most_frames:
-        earliest = start + most_frames // 2
-        latest = min(start + most_frames, end - 2 * _MARGIN_FRAMES)
+        earliest = start + 3 * most_frames // 4
+        latest = max(earliest + 1, min(start + most_frames, end - 2 * _MARGIN_FRAMES))
         quietest = earliest + int(np.argmin(scores[earliest:latest]))
         yield start, quietest
         start = quietest

@@ -7,7 +7,7 @@ from agent.audio.vad import speech_pieces
 from agent.backends.failover import Failover
 from agent.jobs import Job
 from agent.results import Transcript
-from agent.stt.hearing import joined
+from agent.stt.hearing import in_groups, joined, recognise_all
 from agent.stt.protocol import Recogniser
 
 
@@ -23,13 +23,20 @@ class ListedRecognisers:
     def recognise(
         self, speech: Samples, languages: Sequence[str], hints: Sequence[str], job: Job
     ) -> Transcript:
+        return self.recognise_together([speech], languages, hints, job)
+
+    def recognise_together(
+        self, pieces: Sequence[Samples], languages: Sequence[str], hints: Sequence[str], job: Job
+    ) -> Transcript:
         def request(recogniser: Recogniser) -> Transcript:
             # The speech was cut for the first backend, and a fallback may take less at once.
-            fits = len(speech) <= recogniser.max_seconds * SAMPLE_RATE
-            parts = []
-            for piece in [speech] if fits else speech_pieces(speech, recogniser.max_seconds):
-                self._job.stop_if_cancelled()
-                parts.append(recogniser.recognise(piece, languages, hints, job))
-            return joined(parts)
+            most = recogniser.max_seconds
+            fitting = [
+                part
+                for it in pieces
+                for part in ([it] if len(it) <= most * SAMPLE_RATE else speech_pieces(it, most))
+            ]
+            groups = in_groups(fitting, recogniser)
+            return joined([recognise_all(it, recogniser, languages, hints, job) for it in groups])
 
         return self._recognisers.call(self._job, request)
