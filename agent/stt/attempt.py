@@ -32,6 +32,11 @@ class Attempt:
         )
 
     @property
+    def ran_on(self) -> bool:
+        """To the token cap, or well past the end of the speech."""
+        return self.hit_token_cap or self.heard_seconds > self.seconds + 4
+
+    @property
     def sparse(self) -> bool:
         """Slow speech still fills about ten bytes a second; the first second is VAD's margins."""
         return len(self.transcript.text.encode()) < 7 * (self.seconds - 1)

@@ -57,13 +57,13 @@ class LocalWhisper:
         attempts = whisper.decode(windows, timed=True)
         for piece, window, attempt in zip(pieces, windows, attempts, strict=True):
             job.stop_if_cancelled()
-            if attempt.hit_token_cap:  # a loop, or very fast speech
+            if attempt.ran_on:
                 halves = speech_pieces(piece, attempt.seconds / 2 + 2)
                 parts += [self._short(half, languages, [], job) for half in halves]
                 continue
             if attempt.suspect and not self._hurried:
                 (careful,) = whisper.decode([window], timed=True, after=attempt)
-                attempt = attempt if careful.hit_token_cap else careful
+                attempt = attempt if careful.ran_on else careful
             if attempt.invented:
                 continue
             parts.append(attempt.transcript)

@@ -56,7 +56,7 @@ class Whisper:
     ) -> list[Attempt]:
         """Greedy, or with a beam search `after` an attempt that was in doubt."""
         prompts = [self._prompt(window.language, hints, timed) for window in windows]
-        cap = MOST_TOKENS if timed else max(map(_most_tokens, windows))
+        cap = max(_most_tokens(window, timed) for window in windows)
         states = np.concatenate([window.states for window in windows])
         # CTranslate2 writes at most half of max_length.
         results = self._model.generate(
@@ -73,6 +73,11 @@ class Whisper:
 
     def _attempt(self, result: Any, window: Encoded, cap: int, after: Attempt | None) -> Attempt:
         tokens = result.sequences_ids[0]
+        # Past the end of a short window, Whisper may start over.
+        past_the_end = self._first_timestamp + window.seconds / _SECONDS_PER_TIMESTAMP
+        tokens = next(
+            (tokens[: at + 1] for at, it in enumerate(tokens) if it >= past_the_end), tokens
+        )
         spoken = [at for at, token in enumerate(tokens) if token < self._first_timestamp]
         written = [tokens[at] for at in spoken]
         if after:
@@ -144,5 +149,6 @@ def _top_probability(logits: ctranslate2.StorageView) -> float:
     return float(1 / np.exp(scores - scores.max()).sum())
 
 
-def _most_tokens(window: Encoded) -> int:
-    return min(MOST_TOKENS, 10 + int((7 if window.language == "en" else 12) * window.seconds))
+def _most_tokens(window: Encoded, timed: bool) -> int:
+    per_second = (7 if window.language == "en" else 12) + timed
+    return min(MOST_TOKENS, 10 + int(per_second * window.seconds))
