@@ -35,8 +35,11 @@ class TurnKnowledge:
         return known or self._look_up(question, path, PATIENCE_SECONDS)
 
     def covers(self, question: str) -> bool:
+        # Without a server, nothing has read the files ahead of this question.
+        is_kept_up = self.services.library.indexer.has_started
+        patience = CASUAL_PATIENCE_SECONDS if is_kept_up else PATIENCE_SECONDS
         with suppress(SaysoError):  # talk goes on without the retrieval models
-            self._answered[question] = self._look_up(question, "", CASUAL_PATIENCE_SECONDS)
+            self._answered[question] = self._look_up(question, "", patience)
         self.job.stop_if_cancelled()
         return any(source.score >= COVERS_FROM for source in self._answered.get(question, []))
 

@@ -14,6 +14,9 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from agent.knowledge.embedder import Embedder
 from agent.knowledge.passages import pieces_of
 from agent.knowledge.terms import terms
@@ -86,6 +89,11 @@ class Entry:
     sentence_vectors: bytes | None
 
 
+def meanings_of(passage: Passage, embedder: Embedder) -> NDArray[np.float32]:
+    """A vector for each of its sentences."""
+    return embedder.meanings([*map(passage.in_context, pieces_of(passage.content))])
+
+
 class Index:
     def __init__(self, file: Path) -> None:
         self._database = Database(file, _MIGRATIONS, durable=False)
@@ -144,8 +152,7 @@ class Index:
         """Gives one more passage its vectors. False once all have them."""
         query = f"SELECT id, {_PASSAGE} {_UNEMBEDDED} ORDER BY id LIMIT 1"
         for number, *fields in self._database.query(query):
-            passage = Passage(*fields)
-            meanings = embedder.meanings([*map(passage.in_context, pieces_of(passage.content))])
+            meanings = meanings_of(Passage(*fields), embedder)
             with self._database.transaction() as connection:
                 for table, vectors in ("vectors", meanings.mean(axis=0)), ("sentences", meanings):
                     connection.execute(

@@ -47,6 +47,10 @@ class Indexer:
         self._thread = threading.Thread(target=self._run, name="indexer", daemon=True)
 
     @property
+    def has_started(self) -> bool:
+        return bool(self._thread.ident)
+
+    @property
     def is_reading(self) -> bool:
         return self._read < self._asked
 
@@ -57,9 +61,9 @@ class Indexer:
     def refresh(self, *, if_started: bool = False) -> int:
         """Asks for a round of looking at every file, and gives that round's number."""
         with self._changed:
-            if not self._thread.ident and not self._is_closed and not if_started:
+            if not self.has_started and not self._is_closed and not if_started:
                 self._thread.start()
-            self._asked += bool(self._thread.ident)
+            self._asked += self.has_started
             self._changed.notify_all()
             return self._asked
 
@@ -79,7 +83,7 @@ class Indexer:
         with self._changed:
             self._is_closed = True
             self._changed.notify_all()
-        if self._thread.ident:
+        if self.has_started:
             self._thread.join()
 
     def _run(self) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from agent.knowledge.embedder import Embedder
-from agent.knowledge.index import Entry, Index
+from agent.knowledge.index import Entry, Index, meanings_of
 from agent.knowledge.terms import terms
 from agent.knowledge.vectors import best_cosine, quantized
 
@@ -16,6 +16,7 @@ MOST_TERMS = 48
 # FTS5 scores every passage that holds a term, so the commonest terms only reorder the candidates.
 MOST_POSTINGS = 12_000
 _TERMS_IN_A_SENTENCE = 16
+_MOST_HURRIED, _HURRIED_FROM = 3, 0.3
 _SATURATION, _LENGTH_WEIGHT = 0.9, 0.4
 
 
@@ -62,7 +63,10 @@ def search(
     similarities = {
         id(it): best_cosine(vector, it.sentence_vectors) for it in entries if it.sentence_vectors
     }
-    # A passage that still waits for its vector should neither gain nor lose by that.
+    for entry in _worth_hurrying(entries, weights):
+        own_vectors = quantized(meanings_of(entry.passage, embedder)).tobytes()
+        similarities[id(entry)] = best_cosine(vector, own_vectors)
+    # Any other passage that still waits for its vector should neither gain nor lose by that.
     usual_similarity = sum(similarities.values()) / max(len(similarities), 1)
     hits = []
     for index, entry in found:
@@ -77,6 +81,13 @@ def search(
         hits.append(Hit(index, entry, coverage, similarity, score))
     unknown = 1 - sum(weights[term] for term in counts)
     return Search(weights, unknown, sorted(hits, key=lambda hit: hit.score, reverse=True))
+
+
+def _worth_hurrying(entries: list[Entry], weights: dict[str, float]) -> list[Entry]:
+    """The likeliest of those that lack vectors, without which none is trusted to answer."""
+    waiting = [(_best_stretch(it.terms, weights), it) for it in entries if not it.sentence_vectors]
+    best = sorted(waiting, key=lambda pair: -pair[0])[:_MOST_HURRIED]
+    return [entry for stretch, entry in best if stretch >= _HURRIED_FROM]
 
 
 def _best_stretch(held: list[str], weights: dict[str, float]) -> float:

@@ -145,3 +145,10 @@ def test_an_offer_that_is_stored_as_a_question_can_be_accepted(user):
     question = {"steps": [{"intent": "handoff"}], "step": 0, "parameter": "", "options": []}
     user.runtime.history.save_state(user.session_id, json.dumps({"question": question}))
     assert user.says("yes").handoff_ticket.type == "human_request"
+
+
+def test_with_no_server_to_read_ahead_a_question_waits_for_the_files(user, monkeypatch):
+    monkeypatch.setattr("agent.turn_reach.CASUAL_PATIENCE_SECONDS", 0)
+    user.has({f"log_{day}.txt": f"Day {day} was calm." for day in range(200)})
+    user.has({"shop/policy.txt": POLICY})
+    assert REFUNDS in user.says(ABOUT_REFUNDS).answer_text
