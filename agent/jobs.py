@@ -59,6 +59,17 @@ class Job:
         with self._changed:
             return self._changed.wait_for(lambda: self.finished, seconds)
 
+    def has_words_within(self, seconds: float) -> bool:
+        """Whether it ends by then, or begins to write."""
+        with self._changed:
+            return self._changed.wait_for(
+                lambda: (
+                    self.finished
+                    or any(step.output for step in self.result.steps if step.status == "running")
+                ),
+                seconds,
+            )
+
     def cancel(self) -> None:
         self._cancelled.set()
 

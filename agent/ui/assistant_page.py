@@ -12,7 +12,7 @@ from agent.ui.text import show, tag
 from agent.ui.timings import timings
 from agent.ui.visit import Visit
 
-_REDRAW_SECONDS = 0.2
+_REDRAW_SECONDS = 0.4
 SUGGESTIONS = {
     "Write a Fibonacci function and save it as utils.py": "code",
     "Create shopping.txt with milk, eggs and bread": "note_add",

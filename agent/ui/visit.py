@@ -16,8 +16,9 @@ from agent.ui.text import label
 VIEW = "view"
 ASSISTANT = "Assistant"
 CONFIRM = "confirm_changes"
-# A turn that ends this soon is drawn once, finished, instead of stage by stage.
-_QUICK_TURN_SECONDS = 0.15
+# A turn that ends this soon is drawn once, finished, instead of stage by stage: drawing takes
+# processor time from the models.
+_QUICK_TURN_SECONDS = 1
 
 
 class Visit:
@@ -89,7 +90,7 @@ class Visit:
             st.toast(label(str(error)))
             return
         st.session_state["jobs"] = [*_unfinished(), job]
-        job.finishes_within(0 if request.audio else _QUICK_TURN_SECONDS)
+        job.has_words_within(_QUICK_TURN_SECONDS)
 
     def _last_stored(self) -> TurnResult | None:
         turns = self.runtime.history.turns(self.session_id, limit=1)
