@@ -46,7 +46,6 @@ def parser() -> argparse.ArgumentParser:
         own.add_argument(
             "--beams", type=count, default=5, help="for the peers; 5 is the default of both"
         )
-        own.add_argument("--json", type=Path, metavar="FILE", help="write each clip's results")
 
     planning = benchmark("planning", "the planner's speed, or what it makes of any utterances")
     planning.add_argument(
@@ -83,6 +82,9 @@ def parser() -> argparse.ArgumentParser:
     writing.add_argument(
         "file", nargs="?", type=Path, help="JSON Lines: text and summaries, or HumanEval's problems"
     )
+
+    for own in speech, command, writing:
+        own.add_argument("--json", type=Path, metavar="FILE", help="write each input's results")
 
     interfaces = benchmark(
         "interfaces", "each feature through the page, API and command line", samples=False

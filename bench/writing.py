@@ -1,5 +1,7 @@
 """`python -m bench writing`: summaries, fresh code and small edits, beside Ollama."""
 
+import colorsys
+import inspect
 import tempfile
 from argparse import Namespace
 from collections.abc import Callable, Sequence
@@ -22,20 +24,14 @@ from executors.stage import Stage
 from executors.text_files import TextFile
 
 MOST_PEER_TOKENS = 2500
-UNITS = ["metre", "litre", "gram", "second", "watt", "volt", "joule", "pascal", "hertz", "ampere"]
-PREFIXES = {"kilo": 1000, "centi": 0.01, "milli": 0.001}
-MODULE = "\n".join(
-    f"def {prefix}{unit}s_to_{unit}s(value):\n"
-    f'    """Convert to {unit}s."""\n    return value * {factor}\n\n'
-    for unit in UNITS
-    for prefix, factor in PREFIXES.items()
-)
+MODULE = inspect.getsource(colorsys)  # about 165 lines, which every Python has
 EDITS = {
-    "Make kilograms_to_grams round to two places": "kilograms_to_grams(0.00123456) == 1.23",
-    "Make millilitres_to_litres return None if negative": "millilitres_to_litres(-1) is None",
-    "Give kilowatts_to_watts a default value of 1": "kilowatts_to_watts() == 1000",
-    "Make millivolts_to_volts return the absolute value": "millivolts_to_volts(-2000) == 2",
+    "Make rgb_to_yiq return a list instead of a tuple": "rgb_to_yiq(0, 0, 0) == [0, 0, 0]",
+    "Give s in hls_to_rgb a default value of 0": "hls_to_rgb(0, 0.5) == (0.5, 0.5, 0.5)",
+    "Make rgb_to_hsv return None if r is negative": "rgb_to_hsv(-1, 0, 1) is None",
+    "Make hsv_to_rgb return None if v is above 1": "hsv_to_rgb(0.5, 0.5, 2) is None",
 }
+STILL_HOLDS = "rgb_to_hls(1, 0, 0) == (0, 0.5, 1) and hsv_to_rgb(0, 1, 1) == (1, 0, 0)"
 
 
 @dataclass
@@ -49,7 +45,7 @@ class Case:
 def run(options: Namespace) -> None:
     if (options.part == "edits") == bool(options.file):
         raise SaysoError("Summaries and code need a FILE, and edits take none.")
-    with scratch_runtime({"units.py": MODULE}) as runtime, own_ollama(runtime.settings) as peer:
+    with scratch_runtime({"colours.py": MODULE}) as runtime, own_ollama(runtime.settings) as peer:
         make, measure = PARTS[options.part]
         cases = sample(make(runtime, options.file), options)
         warm_up = Case(Step(intent="general_chat", parameters={"message": "Hi"}), "Hi", len)
@@ -70,6 +66,7 @@ def run(options: Namespace) -> None:
                 }
             )
         report.table(rows)
+        report.save(options.json, [{"request": case.request} for case in cases], runs)
 
 
 def _sayso(runtime: Runtime, case: Case) -> str:
@@ -77,7 +74,7 @@ def _sayso(runtime: Runtime, case: Case) -> str:
     if case.step.intent != "edit_file" or not result.pending:
         return result.steps[0].output
     runtime.confirm(result.session_id, result.pending.id, approve=True)
-    edited = (file := runtime.workspace.root / "units.py").read_text()
+    edited = (file := runtime.workspace.root / "colours.py").read_text()
     file.write_text(MODULE)
     return edited
 
@@ -116,9 +113,9 @@ def _code(runtime: Runtime, file: Path) -> Sequence[Case]:
 
 def _edits(runtime: Runtime, file: Path) -> Sequence[Case]:
     def case(change: str, holds: str) -> Case:
-        step = Step(intent="edit_file", parameters={"path": "units.py", "instruction": change})
+        step = Step(intent="edit_file", parameters={"path": "colours.py", "instruction": change})
         request = f"```python\n{MODULE}```\n\n{change}. Reply with the whole file."
-        check = f"assert {holds}\nassert milliamperes_to_amperes(1000) == 1"
+        check = f"assert {holds}\nassert {STILL_HOLDS}"
         return Case(step, request, lambda it: _passes(runtime, f"{first_block(it)[0]}\n{check}"))
 
     return [case(change, holds) for change, holds in EDITS.items()]
