@@ -132,6 +132,7 @@ def test_the_event_stream_builds_the_result_and_replays(api, model):
     assert written == first[-1]["result"]["answer_text"] == "Paris is the capital of France."
 
 
+@pytest.mark.slow
 def test_a_recording_is_planned(api):
     recording = spoken("Create a file called notes dot text.")
     reply = api.post("turn/audio?session_id=s", content=recording, headers=STREAM)
@@ -140,6 +141,7 @@ def test_a_recording_is_planned(api):
     assert "asr_ms" in result["latency_ms"]
 
 
+@pytest.mark.slow
 def test_transcribe_acts_on_nothing(api, runtime):
     heard = api.post("transcribe", content=spoken("Delete all my files.")).json()
     assert "delete all my files" in heard["text"].lower()

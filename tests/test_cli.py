@@ -27,6 +27,8 @@ from tests.fixed_plans import fixed_plans  # noqa: F401
 from tests.serving import eventually
 from tests.speech import spoken
 
+pytestmark = pytest.mark.slow
+
 CREATE = "create a file called notes.txt"
 
 

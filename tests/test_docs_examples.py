@@ -9,7 +9,11 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from tests.backends.wire import KEY, Says, Wire
+
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[1]
 

@@ -15,6 +15,8 @@ from agent.stt.whisper import Whisper
 from agent.turn_request import TurnRequest
 from tests.speech import spoken
 
+pytestmark = pytest.mark.slow
+
 SENTENCE = "Please show me the shopping list."
 
 

@@ -13,6 +13,8 @@ from agent.models.store import ModelStore
 from executors.errors import SaysoError
 from tests.serving import eventually
 
+pytestmark = pytest.mark.slow
+
 HUB_MODEL = "openai/whisper-tiny"
 # In a process of its own, because the hub's client reads its settings on import.
 PREPARE = """

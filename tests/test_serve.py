@@ -23,6 +23,8 @@ from tests.conftest import MODELS
 from tests.serving import SAYSO, Server, environment, eventually
 from tests.speech import spoken
 
+pytestmark = pytest.mark.slow
+
 CHECKOUT = Path(__file__).resolve().parents[1]
 SERVE = [SAYSO, "serve", "--no-browser"]
 ANY_PORT = [*SERVE, "--port", "0"]

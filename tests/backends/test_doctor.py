@@ -9,6 +9,8 @@ from agent.cli.main import main
 from agent.settings import variable
 from tests.backends.wire import KEY, Fails
 
+pytestmark = pytest.mark.slow
+
 
 def checked(settings, **changes):
     return {check.name: check for check in check_up(settings.changed(**changes))}

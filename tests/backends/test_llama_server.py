@@ -12,6 +12,8 @@ from executors.errors import CutOff
 from executors.text_model import Prompt
 from tests.backends.conftest import chat
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_base_url_reaches_a_llama_cpp_server(start, wired):
     parameters = xllamacpp.CommonParams()

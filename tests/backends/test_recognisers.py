@@ -16,6 +16,8 @@ from tests.backends.conftest import outcomes
 from tests.backends.wire import KEY, Fails, Says, Stalls
 from tests.speech import spoken
 
+pytestmark = pytest.mark.slow
+
 COMMAND = "Please list all of my files."
 
 

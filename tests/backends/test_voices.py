@@ -13,6 +13,8 @@ from agent.tts.protocol import VOICE_RATE
 from executors.errors import SaysoError
 from tests.backends.wire import KEY
 
+pytestmark = pytest.mark.slow
+
 SENTENCE = "Delete the folder reports?"
 PCM = bytes(range(200))
 

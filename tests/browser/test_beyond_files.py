@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.outside.test_running import needs_a_sandbox
+
+pytestmark = pytest.mark.slow
 
 
 @needs_a_sandbox

@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 
 from tests.speech import spoken
 
+pytestmark = pytest.mark.slow
+
 # Chromium's own fake microphone plays one file from the start; this one speaks when it is told to.
 MICROPHONE = """
 navigator.mediaDevices.getUserMedia = async () => {

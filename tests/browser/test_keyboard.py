@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("width", [1280, 390])
 def test_a_command_is_given_confirmed_undone_and_looked_up_by_keyboard(open_tab, server, width):

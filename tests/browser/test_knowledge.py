@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.knowledge.documents import ABOUT_SHIPPING, POLICY, SHIPPING, pdf
+
+pytestmark = pytest.mark.slow
 
 
 def test_an_upload_is_cited_and_a_miss_becomes_a_ticket_and_then_an_answer(open_tab):

@@ -1,8 +1,11 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.speech import spoken
+
+pytestmark = pytest.mark.slow
 
 HEARD = re.compile("hello,? world", re.IGNORECASE)
 

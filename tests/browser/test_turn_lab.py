@@ -1,7 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from agent.cli.main import main
 from tests.turnlab.calls import write_call
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_moved_and_a_changed_label_give_a_new_accuracy(open_tab, tmp_path):

@@ -9,7 +9,7 @@ import pytest
 from fake_gateway import QUIET, eventually, tone
 from sayso_satellite import reply, status, turns
 
-pytestmark = pytest.mark.usefixtures("satellite")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("satellite")]
 FAULTS = [
     "drop in the upload",
     "drop after the commit",

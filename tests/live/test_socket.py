@@ -16,6 +16,8 @@ from agent.audio.decoding import decode
 from tests.serving import SAYSO, Server, environment, eventually
 from tests.speech import spoken
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = Path(__file__).parents[2] / "docs" / "example_client.py"
 
 

@@ -14,6 +14,8 @@ from tests.live.conftest import call  # noqa: F401
 from tests.serving import eventually
 from tests.test_api import client_of
 
+pytestmark = pytest.mark.slow
+
 AGENT = shlex.join([sys.executable, str(Path(__file__).with_name("coding_agent.py"))])
 ORIGINAL = {"utils.py": b"", ".env": b"secret"}
 

@@ -12,7 +12,7 @@ from bench.scratch import free_port
 from tests.outside.conftest import MAIL_SERVER
 from tests.serving import eventually
 
-pytestmark = pytest.mark.usefixtures("set_up_tools")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("set_up_tools")]
 LIGHTS = "Turn on the lights in the kitchen."
 
 

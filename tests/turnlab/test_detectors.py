@@ -16,6 +16,8 @@ from agent.turnlab.running import Runner
 from tests.conftest import MODELS
 from tests.turnlab.calls import call
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="session")
 def smart_turn_file(tmp_path_factory):

@@ -14,6 +14,8 @@ from executors.database import Database
 from executors.errors import Refused, SaysoError
 from tests.workspace.desk import Desk, fill, snapshot
 
+pytestmark = pytest.mark.slow
+
 FILES = {"edited.txt": "old\n", "gone/.inner": "inner\n", "moved.txt": "moved\n"}
 COMMAND = [
     ("append_text", {"path": "edited.txt", "content": "new"}),
