@@ -1,6 +1,8 @@
 """The main view: the three ways to give a command, and the latest turn's cards."""
 
 import io
+from collections.abc import Iterator
+from itertools import chain, repeat
 
 import streamlit as st
 
@@ -12,7 +14,8 @@ from agent.ui.text import show, tag
 from agent.ui.timings import timings
 from agent.ui.visit import Visit
 
-_REDRAW_SECONDS = 0.4
+_ASK_EVERY_SECONDS = 0.2
+_REDRAW_SECONDS = 0.35
 SUGGESTIONS = {
     "Write a Fibonacci function and save it as utils.py": "code",
     "Create shopping.txt with milk, eggs and bread": "note_add",
@@ -33,21 +36,24 @@ def assistant_page(visit: Visit) -> None:
     microphone_trouble()
     with st.container(key="turn"):
         if visit.running:
-            st.fragment(_running_turn, run_every=_REDRAW_SECONDS)(visit)
+            # The first drawing cannot wait, since the last turn's cards stay until it ends.
+            waits = chain([0.0], repeat(_REDRAW_SECONDS))
+            st.fragment(_running_turn, run_every=_ASK_EVERY_SECONDS)(visit, waits)
         elif result := visit.shown:
-            Cards(visit, result, is_current=True).show()
-            timings(visit, result)
-            read_aloud(visit.runtime, result)
+            with st.container():  # as a fragment has, so that each card replaces its own kind
+                Cards(visit, result, is_current=True).show()
+                timings(visit, result)
+                read_aloud(visit.runtime, result)
         else:
             _welcome(visit)
 
 
-def _running_turn(visit: Visit) -> None:
+def _running_turn(visit: Visit, waits: Iterator[float]) -> None:
     visit.rerun_once_finished()
     if job := visit.running:
         Cards(visit, job.result, is_current=True, job=job).show()
     # Waiting out the time to the next redraw shows the result as soon as there is one.
-    visit.rerun_once_finished(0.9 * _REDRAW_SECONDS)
+    visit.rerun_once_finished(next(waits))
 
 
 def _upload(visit: Visit) -> None:
