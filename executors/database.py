@@ -40,6 +40,10 @@ class Database:
         with self.transaction() as connection:
             return connection.execute(statement, values).fetchall()
 
+    def erase_deleted(self) -> None:
+        """The write-ahead log would otherwise keep deleted words readable."""
+        self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         with self._lock:
             self._connection.close()

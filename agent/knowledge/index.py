@@ -146,7 +146,7 @@ class Index:
             connection.execute(f"DELETE FROM sources WHERE key {_AMONG}", [keys])
             if connection.execute(f"DELETE FROM passages WHERE source {_AMONG}", [keys]).rowcount:
                 connection.execute("INSERT INTO words (words) VALUES ('optimize')")
-        self._database.query("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._database.erase_deleted()
 
     def embed_next(self, embedder: Embedder) -> bool:
         """Gives one more passage its vectors. False once all have them."""

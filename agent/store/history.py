@@ -152,8 +152,7 @@ class History:
             connection.execute("DELETE FROM turns WHERE session_id = ?", [session_id])
             connection.execute("DELETE FROM playbacks WHERE session_id = ?", [session_id])
             connection.execute("DELETE FROM sessions WHERE id = ?", [session_id])
-        # The write-ahead log would otherwise keep the deleted words readable.
-        self._database.query("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._database.erase_deleted()
 
     def close(self) -> None:
         self._database.close()

@@ -60,7 +60,7 @@ class Tickets:
 
     def delete(self, number: int) -> None:
         self._database.query("DELETE FROM tickets WHERE id = ?", self.get(number).id)
-        self._database.query("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._database.erase_deleted()
 
     def close(self) -> None:
         self._database.close()
