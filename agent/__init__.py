@@ -1,6 +1,7 @@
 """Sayso, a local voice-command assistant."""
 
 import os
+import re
 
 # These libraries read their switches on import, so they are set before any of them loads.
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -9,3 +10,6 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # OpenMP's default spin is long enough to slow inference tenfold when other programs are busy.
 os.environ.setdefault("GOMP_SPINCOUNT", "5000")
+# Some model proxies set decades here, which overflows the wait for a connection.
+if re.fullmatch(r"\d{7,}", os.environ.get("HF_HUB_ETAG_TIMEOUT", "")):
+    os.environ["HF_HUB_ETAG_TIMEOUT"] = "86400"

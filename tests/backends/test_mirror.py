@@ -55,6 +55,7 @@ def mirror():
 def test_the_mirror_is_used(mirror, tmp_path, source):
     environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
     environment |= {
+        "HF_HUB_ETAG_TIMEOUT": "1500000000",  # more than a socket can wait
         "HF_HOME": str(tmp_path / "hub"),
         "SAYSO_HOME": str(tmp_path),
         "SAYSO_MODELS": str(tmp_path / "models"),
