@@ -4,6 +4,7 @@ It runs before anything is installed, so it uses the standard library alone.
 """
 
 import hashlib
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -38,7 +39,13 @@ def is_installed(wanted: list[str]) -> bool:
 
 def is_sound() -> bool:
     """An interrupted pip can leave half a package that it later takes for a whole one."""
-    return PYTHON.exists() and not UNFINISHED.exists()
+    return PYTHON.exists() and is_this_python() and not UNFINISHED.exists()
+
+
+def is_this_python() -> bool:
+    """An environment stays with the version that made it."""
+    version = rf"^version(_info)? = {sys.version_info.major}\.{sys.version_info.minor}\b"
+    return bool(re.search(version, (ENVIRONMENT / "pyvenv.cfg").read_text("utf-8"), re.MULTILINE))
 
 
 def install(extras: list[str]) -> None:

@@ -8,13 +8,13 @@ if [[ -L $script ]]; then script=$(readlink -f "$script"); fi
 root=$(CDPATH='' cd -- "$(dirname -- "$script")" && pwd)
 
 find_python() {
-  for name in ${PYTHON:+"$PYTHON"} python3 python3.14 python3.13 python3.12 python3.11 python; do
-    if "$name" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
-      echo "$name"
-      return
-    fi
+  wanted=$(<"$root/.python-version")
+  export PYENV_VERSION=$wanted  # pyenv reads that file only inside the checkout
+  tell='import sys; sys.version.startswith(sys.argv[1] + ".") and print(sys.executable)'
+  for name in ${PYTHON:+"$PYTHON"} "python$wanted" python3 python; do
+    "$name" -I -c "$tell" "$wanted" 2>/dev/null | grep . && return
   done
-  echo "Sayso needs Python 3.11 or newer. Install it, or name it in the variable PYTHON." >&2
+  echo "Sayso needs Python $wanted. Install it, or name it in the variable PYTHON." >&2
   return 1
 }
 python=$(find_python)

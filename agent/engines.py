@@ -45,17 +45,17 @@ ENCODERS = {
 @dataclass
 class Engines:
     recogniser: Loading[Recogniser]
-    tagger: Loading["Tagger"]
+    tagger: Loading[Tagger]
     model: Loading[TextModel]
-    embedder: Loading["Embedder"]
-    reranker: Loading["Reranker"]
-    wording: Loading["Wording"]
+    embedder: Loading[Embedder]
+    reranker: Loading[Reranker]
+    wording: Loading[Wording]
     voice: Loading[Voice] | None = None
     quick_recogniser: Loading[Recogniser] | None = None
     """Gives a conversation's words so far and hears its wake words, always on this machine."""
 
     @classmethod
-    def selected_by(cls, settings: Settings) -> "Engines":
+    def selected_by(cls, settings: Settings) -> Engines:
         def encoder(name: str) -> Loading[Any]:
             def load(report: Report) -> Any:
                 module = importlib.import_module(ENCODERS[name].module)
@@ -80,7 +80,7 @@ class Engines:
             Loading("quick recogniser", load_quick_recogniser),
         )
 
-    def switched(self, before: Settings, after: Settings) -> "Engines":
+    def switched(self, before: Settings, after: Settings) -> Engines:
         """Keeps what is still selected, so that no model loads twice, and starts the rest."""
 
         def switch(role: Role, engine: Loading[Any]) -> Loading[Any]:

@@ -4,17 +4,16 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from typing import Generic, Literal, TypeVar
+from typing import Literal
 
 from agent.jobs import Job
 from agent.models.store import Report
 from executors.errors import SaysoError
 
 logger = logging.getLogger(__name__)
-T = TypeVar("T")
 
 
-class Loading(Generic[T]):
+class Loading[T]:
     def __init__(self, name: str, load: Callable[[Report], T]) -> None:
         self.name = name
         self.state: Literal["waiting", "loading", "ready", "failed"] = "waiting"

@@ -88,7 +88,7 @@ class TurnResult(BaseModel):
     spoken_text: str = Field(default="", description="What was really played of the reply.")
     interrupted: bool = False
 
-    def ended(self, status: Status, answer: Phrase, **more: Any) -> "TurnResult":
+    def ended(self, status: Status, answer: Phrase, **more: Any) -> TurnResult:
         """Nothing staged survives a turn that ends without a proposal."""
         steps = [
             step.model_copy(update={"status": "cancelled"}) if step.status == "staged" else step
@@ -97,7 +97,7 @@ class TurnResult(BaseModel):
         update = {"status": status, "answer_text": answer.spoken_in(self.language), "steps": steps}
         return self.model_copy(update=update | more)
 
-    def played(self, playback: Playback) -> "TurnResult":
+    def played(self, playback: Playback) -> TurnResult:
         voices = [use for use in playback.backends if use not in self.backends]
         update = {
             "spoken_text": playback.text,
@@ -109,7 +109,7 @@ class TurnResult(BaseModel):
         }
         return self.model_copy(update=update)
 
-    def apply(self, event: "Event") -> "TurnResult":
+    def apply(self, event: Event) -> TurnResult:
         """The result after one more event. Results are never changed in place."""
         match event:
             case Heard(text=text, language=language, words=words):
@@ -129,7 +129,7 @@ class TurnResult(BaseModel):
                 return result
         return self
 
-    def _with_step(self, index: int, step: Step) -> "TurnResult":
+    def _with_step(self, index: int, step: Step) -> TurnResult:
         steps = [*self.steps[:index], step, *self.steps[index + 1 :]]
         return self.model_copy(update={"steps": steps})
 

@@ -39,7 +39,7 @@ class Services:
     tasks: Tasks
 
     @classmethod
-    def open(cls, settings: Settings, engines: Engines) -> "Services":
+    def open(cls, settings: Settings, engines: Engines) -> Services:
         if settings.home.is_relative_to(settings.workspace):
             raise SaysoError(
                 f"Sayso's own state ({settings.home}) would be inside the workspace. "

@@ -171,10 +171,10 @@ class Settings(BaseModel, frozen=True, validate_default=True):
     tls_cert: Place | None = None
     tls_key: Place | None = None
 
-    def changed(self, **changes: object) -> "Settings":
+    def changed(self, **changes: object) -> Settings:
         return _validated(dict(self) | changes, {})
 
-    def with_quick_whisper(self) -> "Settings":
+    def with_quick_whisper(self) -> Settings:
         return self.changed(whisper_model=self.quick_whisper_model)
 
 

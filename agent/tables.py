@@ -24,7 +24,7 @@ class Table:
     """By the number of the line that each ends on."""
 
     @classmethod
-    def parse(cls, text: str) -> "Table":
+    def parse(cls, text: str) -> Table:
         import clevercsv
 
         sample = _BEYOND_DETECTION.sub("", text[:_SAMPLE_CHARACTERS])

@@ -22,7 +22,7 @@ class HandsFree:
     """The id of the pending change that a "yes" in this speech can answer."""
     extends: str = ""
     """The id of a turn that heard only the first part of this speech, and is taken back."""
-    exchange: "Exchange | None" = None
+    exchange: Exchange | None = None
     """The realtime service that heard it, which may answer it too. The turn closes it."""
 
 
@@ -51,6 +51,6 @@ class TurnRequest:
         return bool(self.audio or self.hands_free)
 
     @classmethod
-    def undoing(cls, session_id: str, *, redo: bool = False, commit_id: str = "") -> "TurnRequest":
+    def undoing(cls, session_id: str, *, redo: bool = False, commit_id: str = "") -> TurnRequest:
         step = Step(intent="undo", parameters={"redo": redo, "commit_id": commit_id})
         return cls(session_id, "redo" if redo else "undo", steps=(step,))

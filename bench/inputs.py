@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from random import Random
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from huggingface_hub import hf_hub_download
 
@@ -17,7 +17,6 @@ from executors.errors import SaysoError
 if TYPE_CHECKING:
     from piper_tts import PiperVoice
 
-T = TypeVar("T")
 
 VOICE = "en/en_US/john/medium/en_US-john-medium.onnx"
 WARM_UP = "Create a folder called warm up."
@@ -33,7 +32,7 @@ def read_rows(file: Path, *required: str) -> list[dict[str, Any]]:
     return rows
 
 
-def sample(items: Sequence[T], options: Namespace) -> list[T]:
+def sample[T](items: Sequence[T], options: Namespace) -> list[T]:
     if not items:
         raise SaysoError("No input is left to measure.")
     return Random(options.seed).sample(items, min(len(items), options.limit or len(items)))
@@ -52,7 +51,7 @@ def synthesised(text: str) -> bytes:
 
 
 @cache
-def _piper() -> "PiperVoice":
+def _piper() -> PiperVoice:
     from piper_tts import PiperVoice
 
     model, config = (hf_hub_download("rhasspy/piper-voices", VOICE + end) for end in ("", ".json"))

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import torch
 import transformers
-from faster_whisper import WhisperModel, decode_audio
+from faster_whisper import WhisperModel
 
-from agent.audio.decoding import SAMPLE_RATE
+from agent.audio.decoding import SAMPLE_RATE, decode, to_floats
 from agent.models.store import ModelStore
 from agent.runtime import Runtime
 from agent.settings import Settings
@@ -40,7 +40,8 @@ def _faster_whisper(runtime: Runtime, beams: int) -> Transcribe:
     model = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=settings.threads)
 
     def transcribe(audio: bytes) -> str:
-        segments, _ = model.transcribe(io.BytesIO(audio), beam_size=beams)
+        # Its own decoder passes an option that PyAV no longer has.
+        segments, _ = model.transcribe(to_floats(decode(io.BytesIO(audio))), beam_size=beams)
         return "".join(segment.text for segment in segments)
 
     return transcribe
@@ -59,7 +60,7 @@ def _transformers(runtime: Runtime, beams: int) -> Transcribe:
 
     def transcribe(audio: bytes) -> str:
         # Given bytes, the pipeline would start an ffmpeg process; this decoding is quicker.
-        samples = decode_audio(io.BytesIO(audio))
+        samples = to_floats(decode(io.BytesIO(audio)))
         is_long = len(samples) > FULL_WINDOW_SECONDS * SAMPLE_RATE
         decoding = {"num_beams": beams}
         heard = pipeline(samples, return_timestamps=is_long or None, generate_kwargs=decoding)

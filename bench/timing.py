@@ -4,21 +4,17 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import median
-from typing import Generic, TypeVar
 
 from tqdm import tqdm
 
 from agent.jobs import ms_since
-
-Input = TypeVar("Input")
-Output = TypeVar("Output")
 
 # Inference threads spin for a moment after their work, and would slow the next system down.
 SETTLING_SECONDS = 0.25
 
 
 @dataclass
-class Runs(Generic[Output]):
+class Runs[Output]:
     ms: list[float] = field(default_factory=list)
     outputs: list[Output] = field(default_factory=list)
 
@@ -27,7 +23,7 @@ class Runs(Generic[Output]):
         return median(self.ms)
 
 
-def interleaved(
+def interleaved[Input, Output](
     systems: Mapping[str, Callable[[Input], Output]],
     inputs: Sequence[Input],
     warm_up: Input,

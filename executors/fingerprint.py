@@ -26,7 +26,7 @@ FOLDER = Fingerprint("folder")
 def fingerprint(path: Path) -> Fingerprint | None:
     try:
         status = path.lstat()
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
     if stat.S_ISDIR(status.st_mode):
         return FOLDER

@@ -18,7 +18,7 @@ class Step(BaseModel):
     syntax: str = "text"
     """How to show the output: `text`, `prose` (a model's words), or a programming language."""
 
-    def having(self, **parameters: Any) -> "Step":
+    def having(self, **parameters: Any) -> Step:
         return Step(intent=self.intent, parameters=self.parameters | parameters)
 
 

@@ -21,7 +21,7 @@ class Prompt:
     schema: dict[str, Any] | None = None
 
     @classmethod
-    def single(cls, system: str, request: str, max_tokens: int) -> "Prompt":
+    def single(cls, system: str, request: str, max_tokens: int) -> Prompt:
         return cls(system, [Message(role="user", content=request)], max_tokens)
 
 

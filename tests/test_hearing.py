@@ -64,6 +64,14 @@ def test_every_format_gives_the_same_transcript(runtime, form):
     assert words(runtime, encoded(samples(SENTENCE), **form)) == SENTENCE.lower().rstrip(".")
 
 
+def test_tags_in_an_old_encoding_do_not_stop_a_recording():
+    title = "会议录音".encode("gbk") + b"\0\0"
+    info = b"INFOINAM" + len(title).to_bytes(4, "little") + title
+    clean = encoded(noise(1, 1000)).getvalue()
+    tagged = clean.replace(b"data", b"LIST" + len(info).to_bytes(4, "little") + info + b"data", 1)
+    assert np.array_equal(decode(io.BytesIO(tagged)), noise(1, 1000))
+
+
 @pytest.mark.parametrize(
     ("data", "cause"),
     [(b"", "empty"), (b"just some text\n" * 99, "not audio")],

@@ -40,7 +40,7 @@ def frames_of(file: IO[bytes]) -> Iterator[Iterator[av.AudioFrame]]:
     try:
         # With no protocol allowed, a playlist cannot make FFmpeg open other files or URLs.
         options = {"protocol_whitelist": "none"}
-        with av.open(file, "r", options=options, metadata_errors="ignore") as container:
+        with av.open(file, "r", options=options) as container:
             if not container.streams.audio:
                 raise BadAudio("The file has no audio track.")
             check_length((container.duration or 0) / av.time_base)

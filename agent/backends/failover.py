@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Generic, TypeVar
 
 from agent.backends.choices import Choice
 from agent.backends.faults import REST_SECONDS, BackendFailed
@@ -17,14 +16,12 @@ from agent.results import BackendUse
 from executors.errors import Cancelled, SaysoError
 
 logger = logging.getLogger(__name__)
-T = TypeVar("T")
-R = TypeVar("R")
 
 RETRY_PAUSES_SECONDS = (0.25, 0.75)
 LONGEST_PAUSE_SECONDS = 10
 
 
-class Backend(Generic[T]):
+class Backend[T]:
     """One entry of the list. It loads when it is first needed, and remembers its last failure."""
 
     def __init__(self, choice: Choice, build: Callable[[Report], T]) -> None:
@@ -66,11 +63,11 @@ class Backend(Generic[T]):
             raise BackendFailed(self.fault) from None
 
 
-class Failover(Loading[T]):
+class Failover[T](Loading[T]):
     """Ready once one backend is; those after it in the list wait until a request reaches them."""
 
     def __init__(
-        self, name: str, backends: Sequence[Backend[T]], view: Callable[["Failover[T]", Job], T]
+        self, name: str, backends: Sequence[Backend[T]], view: Callable[[Failover[T], Job], T]
     ) -> None:
         super().__init__(name, self._load_first)
         self.backends = backends
@@ -97,7 +94,7 @@ class Failover(Loading[T]):
                 continue
         raise self._nobody_answered()
 
-    def call(self, job: Job, request: Callable[[T], R]) -> R:
+    def call[R](self, job: Job, request: Callable[[T], R]) -> R:
         """A request with one reply. A service's is timed and can be stopped meanwhile."""
 
         def awaited(engine: T, service: Service | None) -> R:
@@ -107,7 +104,7 @@ class Failover(Loading[T]):
 
         return self._ask(job, awaited, lambda _: "")
 
-    def stream(
+    def stream[R](
         self, job: Job, request: Callable[[T], R], objection: Callable[[Backend[T]], str]
     ) -> R:
         """A request that follows its reply as it grows, and so times and stops itself.
@@ -115,7 +112,7 @@ class Failover(Loading[T]):
         `objection` says why a backend, which it may load, does not suit this request."""
         return self._ask(job, lambda engine, _: request(engine), objection)
 
-    def _ask(
+    def _ask[R](
         self,
         job: Job,
         request: Callable[[T, Service | None], R],
@@ -172,7 +169,7 @@ class Failover(Loading[T]):
         return SaysoError(f"No {self.name} answered. {listed}", f"没有可用的模型。{listed}")
 
 
-def _with_retries(job: Job, request: Callable[[], R]) -> R:
+def _with_retries[R](job: Job, request: Callable[[], R]) -> R:
     for pause in RETRY_PAUSES_SECONDS:
         try:
             return request()

@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import SecretStr
@@ -18,8 +18,6 @@ from pydantic import SecretStr
 from agent.backends.faults import BackendFailed, BrokenOff
 from agent.settings import Settings, variable
 from executors.errors import SaysoError
-
-T = TypeVar("T")
 
 CONNECT_SECONDS = 5
 PROVIDER_SILENCE_SECONDS = 60
@@ -41,7 +39,7 @@ class Service:
     silence_seconds: float
 
     @classmethod
-    def named(cls, name: str, settings: Settings) -> "Service":
+    def named(cls, name: str, settings: Settings) -> Service:
         field = "ollama_host" if name == "ollama" else f"{name}_base_url"
         url = getattr(settings, field)
         is_provider = name != "ollama" and url == Settings.model_fields[field].default
@@ -87,7 +85,7 @@ class Service:
     def timeout(self, library: ModuleType) -> Any:
         return library.Timeout(self.silence_seconds, connect=CONNECT_SECONDS)
 
-    def call(self, request: Callable[[], T], pulse: Callable[[], None] = lambda: None) -> T:
+    def call[T](self, request: Callable[[], T], pulse: Callable[[], None] = lambda: None) -> T:
         """One request with one reply. `pulse` runs while it is awaited, and may raise."""
 
         def reply() -> Generator[T]:
@@ -98,7 +96,7 @@ class Service:
                 pulse()
         return answer
 
-    def follow(self, stream: Generator[T]) -> Generator[T | None]:
+    def follow[T](self, stream: Generator[T]) -> Generator[T | None]:
         """The stream's items, and None while it is silent, so that waiting can be cancelled."""
         arrivals: queue.SimpleQueue[T | Exception] = queue.SimpleQueue()
         abandoned = threading.Event()
@@ -120,7 +118,7 @@ class Service:
         finally:
             abandoned.set()
 
-    def _arrived(self, arrivals: "queue.SimpleQueue[T | Exception]") -> Iterator[T | None]:
+    def _arrived[T](self, arrivals: queue.SimpleQueue[T | Exception]) -> Iterator[T | None]:
         heard_at = time.monotonic()
         while True:
             try:

@@ -81,7 +81,7 @@ def _checked(reply: httpx.Response) -> httpx.Response:
 
 
 class InProcess:
-    def __init__(self, runtime: "Runtime") -> None:
+    def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         runtime.tasks.outlives_turns = False
 

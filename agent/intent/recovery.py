@@ -24,7 +24,7 @@ def recover_steps(reply: str) -> list[Step] | None:
     for candidate in _closed_values(_THINKING.sub("", reply)):
         try:
             value = json_repair.loads(candidate)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             continue
         drafts = value.get("steps", [value]) if isinstance(value, dict) else value
         drafts = [drafts] if isinstance(drafts, dict) else drafts

@@ -123,7 +123,7 @@ def _json_lines(file: Path, blank: Passage) -> Iterator[Passage]:
             names = record.get("doc_id", f"{blank.doc_id}:{number}"), record.get("title") or ""
             content = plain_newlines(record["content" if "content" in record else "text"])
             doc_id, title, content = (without_surrogates(str(it)) for it in (*names, content))
-        except (ValueError, KeyError, AttributeError, RecursionError):
+        except ValueError, KeyError, AttributeError, RecursionError:
             bad.append(number)
         else:
             yield from _filled(Passage(doc_id, title.replace("_", " "), "", ""), content)

@@ -7,7 +7,7 @@ import uuid
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import acp
 import anyio
@@ -23,8 +23,6 @@ START_WITHIN_SECONDS = 120
 STOP_WITHIN_SECONDS = 3
 KEPT_CHARACTERS = 4000
 _MOST_MESSAGE_BYTES = 50_000_000
-
-T = TypeVar("T")
 
 
 class AgentRun:
@@ -142,7 +140,7 @@ class AgentRun:
 
 
 @asynccontextmanager
-async def _shielded(context: AbstractAsyncContextManager[T]) -> AsyncIterator[T]:
+async def _shielded[T](context: AbstractAsyncContextManager[T]) -> AsyncIterator[T]:
     """AnyIO cancels every await of a cancelled task, even those with which the SDK cleans up."""
     stack = AsyncExitStack()
     try:

@@ -4,12 +4,10 @@ import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from anyio.from_thread import BlockingPortal
-
-T = TypeVar("T")
 
 
 class Background:
@@ -18,7 +16,7 @@ class Background:
         self._portal: BlockingPortal | None = None
         self._starting = threading.Lock()
 
-    def start(self, work: Callable[[], Awaitable[T]]) -> Future[T]:
+    def start[T](self, work: Callable[[], Awaitable[T]]) -> Future[T]:
         """Cancelling the future cancels the work."""
         from anyio.from_thread import start_blocking_portal
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, wait
 from contextlib import AsyncExitStack
-from typing import Any, TypeVar
+from typing import Any
 
 import anyio
 import httpx2
@@ -22,8 +22,6 @@ from executors.reach import Tool
 MOST_TOOLS = 2000
 MOST_RESULT_CHARACTERS = 2_000_000
 _POLL_SECONDS = 0.05
-
-T = TypeVar("T")
 
 
 class McpServer:
@@ -111,14 +109,14 @@ class McpServer:
             if not self._client.done():
                 self._client.set_exception(error)
 
-    def _run(self, work: Callable[[], Awaitable[T]], job: Job) -> T:
+    def _run[T](self, work: Callable[[], Awaitable[T]], job: Job) -> T:
         future = self._background.start(work)
         try:
             return self._awaited(future, job, time.monotonic())
         finally:
             future.cancel()
 
-    def _awaited(self, future: Future[T], job: Job, since: float) -> T:
+    def _awaited[T](self, future: Future[T], job: Job, since: float) -> T:
         while not wait([future], _POLL_SECONDS).done:
             job.stop_if_cancelled()
             if time.monotonic() - since > (seconds := self.entry.timeout):

@@ -113,7 +113,7 @@ class Toolbox:
             else None
         )
 
-    def _server(self, name: str) -> "McpServer":
+    def _server(self, name: str) -> McpServer:
         from agent.outside.mcp_server import McpServer
 
         if not (entry := read_servers(self._settings).get(name)):

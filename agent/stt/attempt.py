@@ -49,7 +49,7 @@ class Attempt:
         runs_on = re.search(r"\.(?:txt|md|py|csv)[a-z]{3}", text)
         return bool(is_only_hints or runs_on or (opening and opening[0] not in listed.split()))
 
-    def is_a_noise(self, again: "Attempt") -> bool:
+    def is_a_noise(self, again: Attempt) -> bool:
         """Brief, unlike any word, and heard as something else the second time: a bark, a sneeze."""
         first, second = (re.findall(r"\w+", it.transcript.text.lower()) for it in (self, again))
         is_unsteady = first != second and not verdict(again.transcript.text)

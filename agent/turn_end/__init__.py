@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 DETECTORS = ("silence", "sayso", "smart-turn", "vap")
 
 
-def detector(name: str, settings: "Settings", engines: "Engines") -> "TurnDetector":
+def detector(name: str, settings: Settings, engines: Engines) -> TurnDetector:
     module = import_module(f"{__name__}.{name.replace('-', '_')}")
     built: TurnDetector = module.build(settings, engines)
     return built

@@ -44,7 +44,7 @@ class Labels:
     _table: Table
 
     @classmethod
-    def read(cls, path: Path) -> "Labels":
+    def read(cls, path: Path) -> Labels:
         if path.stat().st_size > _MOST_BYTES:
             raise SaysoError(f"{path} is over the limit of {_MOST_BYTES // 10**6} MB.")
         text = decode(data := path.read_bytes(), path.name)

@@ -30,7 +30,7 @@ class Recording:
     """By channel, at the file's own rate."""
 
     @classmethod
-    def read(cls, path: Path) -> "Recording":
+    def read(cls, path: Path) -> Recording:
         try:
             with path.open("rb") as file, frames_of(file) as frames:
                 if not (first := next(frames, None)):

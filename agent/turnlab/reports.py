@@ -47,7 +47,7 @@ def last_run(results: Path) -> tuple[Path, int]:
     try:
         comparison = json.loads((results / COMPARISON).read_bytes())
         return (results / comparison["points"]).resolve(), int(comparison["seed"])
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         raise SaysoError(f"{results} holds no results of `sayso turns eval`.") from None
 
 

@@ -58,7 +58,7 @@ class Timeline(BaseModel):
     streams: list[Stream]
 
     @classmethod
-    def read(cls, path: Path) -> "Timeline":
+    def read(cls, path: Path) -> Timeline:
         try:
             return cls.model_validate_json(decode(path.read_bytes(), path.name).text)
         except ValidationError as error:

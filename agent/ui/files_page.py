@@ -75,7 +75,7 @@ def _file(workspace: Workspace, path: str) -> Path | None:
     try:
         file = workspace.root / workspace.confine(path)
         return file if file.is_file() else None
-    except (Refused, OSError):
+    except Refused, OSError:
         return None
 
 

@@ -59,7 +59,7 @@ class SearchFiles(Action):
                 yield path, path + "/" * is_folder
             try:
                 file = stage.read_text(path)
-            except (Refused, OSError):  # a folder, a link, a binary or an unreadable file
+            except Refused, OSError:  # a folder, a link, a binary or an unreadable file
                 if (
                     path.lower().endswith(_LARGE_TEXT)
                     and stage.exists(path)

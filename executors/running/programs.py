@@ -103,7 +103,7 @@ def _function_to_call(code: str, *, has_arguments: bool) -> ast.FunctionDef | No
     """A file of functions alone would print nothing. The one that no other calls is meant."""
     try:
         body = ast.parse(code).body[bool(re.match(r"\s*[\"']", code)) :]
-    except (SyntaxError, ValueError, RecursionError):
+    except SyntaxError, ValueError, RecursionError:
         return None
     acts = any(not isinstance(node, _DEFINITIONS) for node in body)
     if acts and (not has_arguments or _READS_ARGUMENTS.search(code)):
@@ -137,7 +137,7 @@ def _call(stage: Stage, path: str, function: ast.FunctionDef, words: str) -> Pro
 def _value(word: str) -> object:
     try:
         return ast.literal_eval(word)
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+    except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
         return word
 
 

@@ -216,7 +216,7 @@ def append_lines(folder, name, start):
                 try:
                     desk.do(*steps)
                     break
-                except (Refused, FileNotFoundError):  # the other process came first
+                except Refused, FileNotFoundError:  # the other process came first
                     continue
 
 
