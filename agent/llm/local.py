@@ -84,9 +84,11 @@ def _parameters(file: Path, settings: Settings) -> xllamacpp.CommonParams:
     parameters.n_ctx = settings.context_tokens
     parameters.n_parallel = 1
     parameters.cache_ram_mib = PREFIX_CACHE_MIB
-    # This saves 0.4 GB on the default model. Not every other model loads with it.
+    # Plain attention on 8-bit keys is a tenth quicker on a CPU. Not every model loads with it.
     if "SmolLM2" in settings.local_model:
-        parameters.cache_type_k = parameters.cache_type_v = xllamacpp.ggml_type.GGML_TYPE_Q8_0
+        parameters.cache_type_k = xllamacpp.ggml_type.GGML_TYPE_Q8_0
+        parameters.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        parameters.n_ubatch = 128  # its working memory grows with this
     parameters.verbosity = 0
     # The library's own warm-up holds the GIL, which freezes the page. A first request does not.
     parameters.warmup = False
