@@ -8,7 +8,7 @@ from executors.key_sentences import is_chinese, key_sentences, sentences, terms
 from executors.text_files import plain_newlines
 from executors.text_model import Prompt, most_tokens
 
-# A small model on a CPU reads slowly, and does no better for seeing more.
+# A small model on a CPU reads slowly. With less than this, it misses the point of a page.
 SMALL_MODEL_READS_TOKENS = 650
 CAPABLE_MODEL_READS_TOKENS = 30_000
 LONGEST_SUMMARY_CHARACTERS = 600
@@ -64,7 +64,8 @@ def summarize(context: Context, text: str) -> str:
         return _extract(text, length // 3)
     # Writers put the main point first, and a small model that saw only excerpts can lose it.
     opening = sentences(source)[0]
-    if condensed and not model.capable and not _conveys(summary, opening):
+    is_greeting = len(terms(opening)) < 4 and not re.search(r"\d", opening)
+    if condensed and not (model.capable or is_greeting or _conveys(summary, opening)):
         return f"{opening}\n{summary}"
     return summary
 

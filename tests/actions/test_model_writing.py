@@ -182,6 +182,13 @@ def test_a_long_summary_fits_the_window_and_keeps_the_first_fact(user, model, ca
     assert all(fits(prompt, model) and "7421" in repr(prompt) for prompt in model.prompts)
 
 
+def test_a_long_letters_greeting_is_no_part_of_its_summary(user, model):
+    body = " ".join(f"Room {number} moves to the new building." for number in range(300))
+    user.has({"letter.txt": f"Hello everyone,\n\n{body}"})
+    model.replies = ["The rooms move."]
+    assert user.plans(("summarize_text", {"path": "letter.txt"})).answer_text == "The rooms move."
+
+
 @pytest.mark.parametrize(
     ("intent", "parameter"),
     [("write_code", "task"), ("create_file", "about"), ("general_chat", "message")],
