@@ -18,7 +18,9 @@ from executors.text_model import Prompt, Watch
 
 # About a 7B model at four bits: from there on, models plan well and write Chinese.
 CAPABLE_FROM_BYTES = 3_500_000_000
-PREFIX_CACHE_MIB = 250
+# The default model's few short prompts fit in the first; a planner's long one needs the second.
+PREFIX_CACHE_MIB = 100
+PLANNING_PREFIX_CACHE_MIB = 400
 
 
 class LocalModel:
@@ -27,7 +29,7 @@ class LocalModel:
         self.capable = file.stat().st_size >= CAPABLE_FROM_BYTES
         self._one_at_a_time = threading.Lock()
         try:
-            self._server = xllamacpp.Server(_parameters(file, settings))
+            self._server = xllamacpp.Server(_parameters(file, settings, self.capable))
         except RuntimeError as error:
             raise SaysoError(f"{file} could not be loaded as a GGUF model: {error}") from error
         # Chat is where a listener waits for the first word, so its prompt is the one to cache.
@@ -78,12 +80,13 @@ class _Stream:
             return True
 
 
-def _parameters(file: Path, settings: Settings) -> xllamacpp.CommonParams:
+def _parameters(file: Path, settings: Settings, capable: bool) -> xllamacpp.CommonParams:
     parameters = xllamacpp.CommonParams()
     parameters.model.path = str(file)
     parameters.n_ctx = settings.context_tokens
     parameters.n_parallel = 1
-    parameters.cache_ram_mib = PREFIX_CACHE_MIB
+    plans = capable or settings.planner == "llm"
+    parameters.cache_ram_mib = PLANNING_PREFIX_CACHE_MIB if plans else PREFIX_CACHE_MIB
     # Plain attention on 8-bit keys is a tenth quicker on a CPU. Not every model loads with it.
     if "SmolLM2" in settings.local_model:
         parameters.cache_type_k = xllamacpp.ggml_type.GGML_TYPE_Q8_0

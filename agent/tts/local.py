@@ -73,6 +73,7 @@ class PiperVoices:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self._threads
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.enable_cpu_mem_arena = False  # it would keep the longest sentence's 0.2 GB for good
         session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
         return PiperVoice(session, _config(file))
 
