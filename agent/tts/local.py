@@ -5,6 +5,7 @@ import re
 import shutil
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -73,8 +74,12 @@ class PiperVoices:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self._threads
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        options.enable_cpu_mem_arena = False  # it would keep the longest sentence's 0.2 GB for good
+        options.enable_mem_pattern = False  # no two sentences have the same shape
         session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+        # Otherwise the 0.2 GB that the longest sentence needed are kept for good.
+        each_run = onnxruntime.RunOptions()
+        each_run.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+        session.run = partial(session.run, run_options=each_run)
         return PiperVoice(session, _config(file))
 
 
